@@ -1,0 +1,123 @@
+"""Times, offsets and names, in the spellings that people and programs use."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TypeAlias
+
+from msgspec import structs
+
+from voxeval.model.errors import InputError, quoted
+from voxeval.model.notes import Note, counted
+from voxeval.model.recording import UNATTRIBUTED, Utterance
+from voxeval.model.units import MAX_SECONDS, SAME_TIME, Seconds, Span
+
+Time: TypeAlias = float | str
+Name: TypeAlias = str | int | float
+
+MAX_OFFSET = 2**40
+
+_CLOCK = re.compile(r"([-+]?)(?:(\d{1,6}):)?(\d{1,6}):([0-5]?\d(?:\.\d*)?|60(?:\.0*)?)")
+_WITH_UNIT = re.compile(r"([-+]?[\d.]+) ?(ms|s|secs?|seconds?)", re.IGNORECASE)
+_GROUPED = re.compile(r"\d{1,3}([,. '])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+|\d{1,3}([ '])\d{3}")
+
+
+def seconds(value: object, unit: Seconds = 1.0) -> Seconds:
+    """Read `12.5`, `12,5`, `12.5 s`, `1:02.5` or `0:01:02,500`. Bare numbers count `unit`s."""
+    try:
+        if isinstance(value, bool) or not isinstance(value, int | float | str):
+            raise ValueError
+        try:
+            time = float(value) * unit
+        except ValueError:
+            time = _spelt_out(str(value), unit)
+    except (ValueError, OverflowError):
+        raise InputError(f"{quoted(value)} is not a time; write seconds or HH:MM:SS.mmm") from None
+    if not abs(time) <= MAX_SECONDS:
+        raise InputError(
+            f"the time {quoted(value)} is not finite or is beyond {MAX_SECONDS:,.0f} s; "
+            "count seconds from the start of the recording"
+        )
+    return time
+
+
+def _spelt_out(text: str, unit: Seconds) -> Seconds:
+    text = unicodedata.normalize("NFKC", text).strip().replace("−", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1] or grouped[2], "")
+    text = text.replace(",", ".")
+    if clock := _CLOCK.fullmatch(text):
+        time = int(clock[2] or 0) * 3600 + int(clock[3]) * 60 + float(clock[4])
+        return round(-time if clock[1] == "-" else time, 9)
+    if with_unit := _WITH_UNIT.fullmatch(text):
+        return float(with_unit[1]) / (1000 if with_unit[2].lower() == "ms" else 1)
+    return float(text) * unit
+
+
+def span(start: object, end: object, unit: Seconds = 1.0) -> Span:
+    first, last = seconds(start, unit), seconds(end, unit)
+    if last < first - SAME_TIME:
+        raise InputError(
+            f"ends at {last:.10g} s, before its start at {first:.10g} s (a negative duration); "
+            "correct the times"
+        )
+    return first, max(first, last)
+
+
+def character_range(first: object, stop: object) -> tuple[int, int]:
+    begin, end = _offset(first), _offset(stop)
+    if end < begin:
+        raise InputError(f"the character range {begin}-{end} ends before it starts")
+    return begin, end
+
+
+def _offset(value: object) -> int:
+    text = str(value).strip()
+    if re.fullmatch(r"[1-9]\d{0,2}([, '\xa0\u202f]\d{3})+", text):
+        text = re.sub(r"\D", "", text)
+    # `1.000` could be one or a thousand, so it is no offset.
+    whole = re.fullmatch(r"(\d{1,12})([.,]00?)?", text)
+    if not whole:
+        raise InputError(f"{quoted(value)} is not a character offset; write a whole number")
+    return int(whole[1])
+
+
+@lru_cache(maxsize=4096)
+def clean_name(name: Name) -> str:
+    """One spelling for what looks the same: composed accents, single spaces, `2` for `2.0`."""
+    if isinstance(name, float) and name.is_integer():
+        name = int(name)
+    text = str(name).encode(errors="replace").decode()
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def speaker_name(name: Name | None) -> str:
+    """The name in a system's output, where speech may be given to nobody."""
+    return UNATTRIBUTED if name is None else clean_name(name) or UNATTRIBUTED
+
+
+def typed_name(name: Name) -> str:
+    """The name in labels that a person typed, where a blank may be a slip or a ditto."""
+    if cleaned := clean_name(name):
+        return cleaned
+    raise InputError(f"has no speaker; name one, or write {UNATTRIBUTED} if nobody is known")
+
+
+def unify_case(
+    utterances: list[Utterance], listed: Iterable[str] = ()
+) -> tuple[list[Utterance], list[Note]]:
+    """Read a typed `ines` as the commoner `Ines`, unless both are `listed` as speakers."""
+    listed = dict.fromkeys(listed)
+    usual: dict[str, str] = {}
+    for name in [*listed, *dict(Counter(line.speaker for line in utterances).most_common())]:
+        usual.setdefault(name.casefold(), name)
+    unified = [
+        line
+        if line.speaker in listed
+        else structs.replace(line, speaker=usual[line.speaker.casefold()])
+        for line in utterances
+    ]
+    changed = sum(old != new for old, new in zip(utterances, unified, strict=True))
+    return unified, counted("turns joined to a speaker spelt in another letter case", changed)

@@ -1,0 +1,1 @@
+"""What the other layers pass around. Nothing here reads a file."""

@@ -1,0 +1,46 @@
+"""The one error that bad input raises, and the means to say where it is."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message is one line: file, place, cause and remedy."""
+
+
+class UnknownFormatError(InputError):
+    """A file that is none of ours. A folder may hold such files; a named file may not be one."""
+
+
+class located:
+    """Put a place in front of any `InputError` raised inside: `with located("line", 3): ...`"""
+
+    def __init__(self, *place: object) -> None:
+        self.place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, InputError):
+            raise type(error)(f"{' '.join(map(str, self.place))}: {error}") from None
+
+
+def quoted(value: object, limit: int = 60) -> str:
+    """Show a piece of input in a message: escaped, and short however long it was."""
+    text = repr(value)
+    return text if len(text) <= limit else f"{text[:limit]}..."
+
+
+def a_few(names: Iterable[str], limit: int = 3) -> str:
+    names = list(names)
+    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a misspelt name, with the likely one."""
+    known = list(known)
+    likely = get_close_matches(name.lower(), known, n=1)
+    hint = f"did you mean {likely[0]!r}?" if likely else f"known: {a_few(known, 20) or 'none'}"
+    return InputError(f"unknown {what} {quoted(name)}; {hint}")

@@ -1,0 +1,130 @@
+"""Who spoke when in one recording, and what they said."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from msgspec import Struct
+
+from voxeval.model.errors import InputError
+from voxeval.model.notes import Note, counted
+from voxeval.model.units import MAX_SECONDS, SAME_TIME, Floats, Ints, Seconds, Span
+
+if TYPE_CHECKING:
+    from pyannote.core import Annotation
+
+UNATTRIBUTED = "__unattributed__"  # the speaker of speech that a file gives to nobody
+
+
+class Word(Struct, frozen=True, gc=False):
+    text: str
+    span: Span | None
+
+
+class Utterance(Struct, frozen=True, gc=False):
+    """A segment as a file gives it. `words` is filled where the file times single words."""
+
+    start: Seconds
+    end: Seconds
+    speaker: str
+    text: str | None = None
+    words: Sequence[Word] = ()
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Turns are arrays in file order, since building an `Annotation` costs more than scoring."""
+
+    id: str
+    starts: Floats
+    ends: Floats
+    labels: Ints  # each turn's index into `speakers`
+    speakers: list[str]
+    transcript: list[Utterance] | None = None
+    unscored: list[Span] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    wall_clock: bool = False  # the times say when a line was logged, not where the speech is
+    captions: bool = False  # a machine transcript with coarse cue times
+
+    @classmethod
+    def from_turns(
+        cls,
+        id: str,
+        starts: Sequence[Seconds] | Floats = (),
+        ends: Sequence[Seconds] | Floats = (),
+        names: Sequence[Hashable] = (),
+        notes: Sequence[Note] = (),
+        **fields: Any,
+    ) -> Self:
+        start, end = np.array(starts, float), np.array(ends, float)
+        lasting = end - start > SAME_TIME
+        dropped = len(names) - int(np.count_nonzero(lasting))
+        if dropped:
+            start, end = start[lasting], end[lasting]
+            names = [name for name, kept in zip(names, lasting, strict=True) if kept]
+        # pyannote's order, so that equally good mappings fall the same way.
+        index = {name: i for i, name in enumerate(sorted(dict.fromkeys(names), key=str))}
+        labels = np.fromiter(map(index.__getitem__, names), np.int64, len(names))
+        notes = [*notes, *counted("zero-length turns dropped", dropped)]
+        return cls(id, start, end, labels, list(map(str, index)), notes=notes, **fields)
+
+    @classmethod
+    def from_utterances(cls, id: str, utterances: list[Utterance], **fields: Any) -> Self:
+        if all(utterance.text is not None for utterance in utterances):
+            fields.setdefault("transcript", utterances or None)
+        return cls.from_turns(
+            id,
+            [utterance.start for utterance in utterances],
+            [utterance.end for utterance in utterances],
+            [utterance.speaker for utterance in utterances],
+            **fields,
+        )
+
+    @classmethod
+    def from_annotation(cls, id: str, annotation: "Annotation") -> Self:
+        tracks: list[Any] = list(annotation.itertracks(yield_label=True))
+        times = np.array([[track[0].start for track in tracks], [track[0].end for track in tracks]])
+        if not (np.abs(times) <= MAX_SECONDS).all():
+            raise InputError(f"{id}: a time is not finite, or is beyond {MAX_SECONDS:,.0f} s")
+        return cls.from_turns(id, times[0], times[1], [track[2] for track in tracks])
+
+    def to_annotation(self) -> "Annotation":
+        from pyannote.core import Annotation, Segment
+
+        records = (
+            (Segment(start, end), track, speaker)
+            for track, (start, end, speaker) in enumerate(self.turns())
+        )
+        return Annotation.from_records(records, uri=self.id)
+
+    def turns(self) -> list[tuple[Seconds, Seconds, str]]:
+        names = [self.speakers[label] for label in self.labels.tolist()]
+        return list(zip(self.starts.tolist(), self.ends.tolist(), names, strict=True))
+
+    def as_reference(self) -> Self:
+        """Leave speech that has no speaker unscored: nothing can be right or wrong about it."""
+        if UNATTRIBUTED not in self.speakers:
+            return self
+        nobody = self.speakers.index(UNATTRIBUTED)
+        named = self.labels != nobody
+        nameless = [(start, end) for start, end, name in self.turns() if name == UNATTRIBUTED]
+        kind = "cues" if self.captions else "turns"
+        return replace(
+            self,
+            starts=self.starts[named],
+            ends=self.ends[named],
+            labels=(self.labels - (self.labels > nobody))[named],
+            speakers=[name for name in self.speakers if name != UNATTRIBUTED],
+            unscored=self.unscored + nameless,
+            notes=[*self.notes, Note(f"{kind} with no speaker name left unscored", len(nameless))],
+        )
+
+
+@dataclass(frozen=True)
+class Pair:
+    """What a diarization metric scores. Without a `uem`, all time counts."""
+
+    reference: Recording
+    hypothesis: Recording
+    uem: list[Span] | None = None

@@ -1,0 +1,19 @@
+"""Units, and the limits on what voxeval reads."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Seconds: TypeAlias = float
+Span: TypeAlias = tuple[Seconds, Seconds]
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+
+SAME_TIME: Seconds = 1e-6  # two times this close are equal, as in pyannote.core
+
+MAX_SECONDS: Seconds = 1e7  # 115 days: longer than a recording, shorter than a Unix time
+MAX_FILE_BYTES = 512 * 2**20
+MAX_SPEAKERS = 5_000
+MAX_OVERLAPPING_PAIRS = 10_000_000

@@ -1,0 +1,127 @@
+"""Measure the failure modes on the overlay that gave the scores, with no collar."""
+
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from voxeval.metrics.attribution import Attribution
+from voxeval.metrics.failure_modes import FailureModes, Shift, Spread, Sums
+from voxeval.metrics.overlay import SAME_TICK, TICKS, Overlay, Side, in_seconds, maxima, totals
+from voxeval.metrics.ranges import prefix_sums
+from voxeval.metrics.stretches import ErrorMap
+from voxeval.metrics.time import Scoring
+from voxeval.model.recording import Pair
+from voxeval.model.units import Floats, Ints, Seconds
+
+BACKCHANNEL: Seconds = 1.0  # turns shorter than this
+LEAST_SHARE = 0.1  # a second partner with this share...
+LEAST_SPREAD: Seconds = 1.0  # ...and this much speech makes a split or a merge
+_SHIFT_SEARCH = ((2.0, 15), (0.4, 4), (0.05, 6))  # step, and steps to each side; coarse to fine
+
+
+def failure_modes(errors: ErrorMap, attribution: Attribution) -> list[FailureModes]:
+    overlay = errors.overlay
+    short_wrong, *segments = _backchannels(overlay, attribution)
+    extra_speech, extra = _unmapped(errors.scoring, overlay.hypothesis, overlay.meetings.cluster)
+    lost_speech, lost = _unmapped(errors.scoring, overlay.reference, overlay.meetings.speaker)
+    ticks = *_by_overlap(errors), short_wrong, extra_speech, lost_speech
+    counts = (column.tolist() for column in (*segments, extra, lost))
+    shared, meetings = solo_time(overlay), overlay.meetings
+    reference = overlay.reference, meetings.speaker
+    hypothesis = overlay.hypothesis, meetings.cluster
+    skip_overlap = errors.scoring.weights is not overlay.region
+    return list(
+        map(
+            FailureModes,
+            map(Sums, *map(in_seconds, ticks), *counts),
+            _spreads(overlay, shared, *reference, *hypothesis),
+            _spreads(overlay, shared, *hypothesis, *reference),
+            [[_best_shift(p, skip_overlap)] if _uses_clock(p) else [] for p in overlay.pairs],
+        )
+    )
+
+
+def solo_time(overlay: Overlay) -> Floats:
+    """Each link's ticks with one person and one cluster active. Overlap would blur who is who."""
+    solo = (overlay.reference.active == 1) & (overlay.hypothesis.active == 1)
+    return overlay.meetings.shared(prefix_sums(overlay.region * solo))
+
+
+def _by_overlap(errors: ErrorMap) -> list[Floats]:
+    overlay, weights = errors.overlay, errors.scoring.weights
+    speakers = overlay.reference.active
+    overlap = np.flatnonzero(speakers > 1)
+    recording = overlay.recording_of(overlap)
+
+    def inside(ticks: Ints) -> Floats:
+        return totals(recording, ticks, len(overlay.pairs))
+
+    parts = [*errors.errors.values(), weights * speakers]
+    within = [inside(part[overlap]) for part in parts]
+    whole = [np.add.reduceat(part, overlay.first_interval) for part in parts]
+    second = (speakers[overlap] - 1) * weights[overlap]
+    return [
+        *within,
+        *map(np.subtract, whole, within),
+        inside(second),
+        inside(np.minimum(errors.errors["missed"][overlap], second)),
+        np.add.reduceat(errors.errors["false_alarm"] * (speakers == 0), overlay.first_interval),
+    ]
+
+
+def _backchannels(overlay: Overlay, attribution: Attribution) -> list[Floats]:
+    turns, correct = overlay.reference, attribution.correct
+    written = overlay.ticks[turns.stop] - overlay.ticks[turns.first]
+    short = attribution.counted & (written < BACKCHANNEL * TICKS - SAME_TICK)
+    long = attribution.counted & ~short
+    columns = attribution.length * (short & ~correct), short, short & correct, long, long & correct
+    return [turns.sum_turns(column) for column in columns]
+
+
+def _unmapped(scoring: Scoring, side: Side, link_owner: Ints) -> tuple[Floats, Floats]:
+    """The speech and the number of those whom the mapping leaves without a partner."""
+    speech = side.speech(scoring.sums) * side.is_person
+    speech[link_owner[scoring.mapped]] = 0
+    return side.per_recording(speech), side.per_recording(speech > 0)
+
+
+def _spreads(
+    overlay: Overlay, shared: Floats, side: Side, owner: Ints, other: Side, partner: Ints
+) -> list[list[Spread]]:
+    size = len(side.names)
+    shared = shared * overlay.hypothesis.is_person[overlay.meetings.cluster]
+    total = totals(owner, shared, size)
+    large = (shared >= LEAST_SHARE * total[owner]) & (shared >= LEAST_SPREAD * TICKS)
+    links = np.flatnonzero(large & (totals(owner, large, size) > 1)[owner])
+    links = links[np.lexsort((-shared[links], owner[links]))]
+    seconds, astray = in_seconds(total), in_seconds(total - maxima(owner, shared, size))
+    found: list[list[Spread]] = [[] for _ in overlay.pairs]
+    rows = zip(
+        owner[links].tolist(), partner[links].tolist(), in_seconds(shared[links]), strict=True
+    )
+    for who, own in groupby(rows, lambda row: row[0]):
+        index = side.speaker_recording[who]
+        partners = [(other.names[name], held) for _, name, held in own]
+        id = overlay.pairs[index].reference.id
+        found[index].append(Spread(id, side.names[who], astray[who], partners, seconds[who]))
+    return found
+
+
+def _uses_clock(pair: Pair) -> bool:
+    return pair.reference.wall_clock or pair.hypothesis.wall_clock
+
+
+def _best_shift(pair: Pair, skip_overlap: bool) -> Shift:
+    """Score the hypothesis again at other times. The reported score is never shifted."""
+    log = pair.hypothesis
+    tried: dict[Seconds, tuple[float, float]] = {}
+    best = 0.0
+    for step, steps in _SHIFT_SEARCH:
+        shifts = [round(best + step * count, 2) for count in range(-steps, steps + 1)]
+        moved = [replace(log, starts=log.starts + s, ends=log.ends + s) for s in shifts]
+        overlay = Overlay([replace(pair, hypothesis=hypothesis) for hypothesis in moved])
+        errors = Scoring.optimal(overlay, skip_overlap=skip_overlap).errors()
+        tried |= {shift: each.terms for shift, each in zip(shifts, errors, strict=True)}
+        best = min(tried, key=lambda shift: (round(tried[shift][0], 6), abs(shift)))
+    return Shift(best, tried[0][0] - tried[best][0], *tried[best])

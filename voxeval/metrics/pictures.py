@@ -1,0 +1,93 @@
+"""What the HTML report draws for one recording, as plain lists. Times are to the hundredth."""
+
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from voxeval.metrics.alignment import boundary_errors
+from voxeval.metrics.diagnostics import solo_time
+from voxeval.metrics.overlay import TICKS, Overlay, Side
+from voxeval.metrics.stretches import ErrorMap
+from voxeval.metrics.words import WordAlignment
+from voxeval.model.timed_text import TimedText
+from voxeval.model.units import Floats
+
+Picture = dict[str, Any]
+
+
+def timelines(errors: ErrorMap) -> list[Picture]:
+    overlay, links = errors.overlay, errors.overlay.meetings
+    reference, hypothesis = overlay.reference, overlay.hypothesis
+    mapped, solo = errors.scoring.mapped, solo_time(overlay) / TICKS
+    speaker_of = dict(
+        zip(links.cluster[mapped].tolist(), links.speaker[mapped].tolist(), strict=True)
+    )
+    pictures = []
+    for index, listed in enumerate(errors.listed()):
+        speaker_zero, cluster_zero = int(reference.offsets[index]), int(hypothesis.offsets[index])
+        clusters = _lanes(overlay, hypothesis, index)
+        for cluster, lane in enumerate(clusters, cluster_zero):
+            lane["speaker"] = speaker_of[cluster] - speaker_zero if cluster in speaker_of else None
+        own = np.flatnonzero((links.recording == index) & (solo > 0))
+        cells = links.speaker[own] - speaker_zero, links.cluster[own] - cluster_zero, solo[own]
+        spans = {kind: [e[1:3] for e in listed if e[0] == kind] for kind in errors.errors}
+        pictures.append(
+            {
+                "speakers": _lanes(overlay, reference, index),
+                "clusters": clusters,
+                "errors": {kind: _flat(np.array(found)) for kind, found in spans.items()},
+                "scored": _flat(np.array(overlay.region_spans(index))),
+                "confusion": np.column_stack(cells).round(2).tolist(),
+            }
+        )
+    return pictures
+
+
+def _lanes(overlay: Overlay, side: Side, recording: int) -> list[Picture]:
+    turns = side.turns_of(recording)
+    spans = overlay.seconds_at(np.column_stack([side.first[turns], side.stop[turns]]))
+    return [
+        {"name": side.names[speaker], "spans": _flat(spans[side.speaker[turns] == speaker])}
+        for speaker in range(side.offsets[recording], side.offsets[recording + 1])
+    ]
+
+
+def _flat(spans: Floats) -> list[float]:
+    """start, end, start, end, ..."""
+    times: list[float] = spans.ravel().round(2).tolist()
+    return times
+
+
+def transcript(words: WordAlignment) -> list[Picture]:
+    """The reference's words by turn, in runs of [text, whom they were wrongly given to or None]."""
+    reference, hypothesis = words.reference, words.hypothesis
+    names = [
+        reference.names[words.speaker_of[cluster]] if cluster in words.speaker_of else name
+        for cluster, name in enumerate(hypothesis.names)
+    ]
+    wrong = words.wrong_speaker
+    clusters = hypothesis.speaker[words.theirs[wrong]].tolist()
+    given_to = dict(zip(words.ours[wrong].tolist(), (names[c] for c in clusters), strict=True))
+    speakers, codes = reference.speaker.tolist(), reference.codes.tolist()
+    turns = []
+    for speaker, group in groupby(range(len(codes)), speakers.__getitem__):
+        tokens = list(group)
+        runs = [
+            [" ".join(words.vocabulary[codes[token]] for token in run), name]
+            for name, run in groupby(tokens, given_to.get)
+        ]
+        start = round(float(reference.starts[tokens[0]]), 2)
+        turns.append({"start": start, "speaker": reference.names[speaker], "runs": runs})
+    return turns
+
+
+def boundaries(gold: TimedText, predicted: TimedText) -> Picture:
+    aligned = ~np.isnan(predicted.starts)
+    at_start, at_end = boundary_errors(gold, predicted)
+    return {
+        "times": _flat(gold.starts[aligned]),
+        "start_errors": np.rint(at_start[aligned] * 1000).astype(int).tolist(),
+        "end_errors": np.rint(at_end[aligned] * 1000).astype(int).tolist(),
+        "unaligned": _flat(np.column_stack([gold.starts, gold.ends])[~aligned]),
+    }

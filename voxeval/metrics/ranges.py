@@ -1,0 +1,44 @@
+"""Array algebra on half-open index ranges `[first, stop)`."""
+
+import numpy as np
+
+from voxeval.model.errors import InputError
+from voxeval.model.units import MAX_OVERLAPPING_PAIRS, Ints
+
+
+def depth(first: Ints, stop: Ints, size: int) -> Ints:
+    """How many ranges cover each index."""
+    return np.cumsum(np.bincount(first, minlength=size) - np.bincount(stop, minlength=size))
+
+
+def prefix_sums(values: Ints) -> Ints:
+    """`sums[stop] - sums[first]` is the sum of `values[first:stop]`."""
+    sums = np.zeros(len(values) + 1, np.int64)
+    np.cumsum(values, out=sums[1:])
+    return sums
+
+
+def expand(first: Ints, stop: Ints) -> tuple[Ints, Ints]:
+    """Every index in every range, as (which range, index)."""
+    lengths = stop - first
+    before = prefix_sums(lengths)
+    if before[-1] > MAX_OVERLAPPING_PAIRS:
+        raise InputError(
+            f"over {MAX_OVERLAPPING_PAIRS:,} pairs of segments overlap, which is the limit; "
+            "check for repeated lines and for ends written as durations"
+        )
+    owner = np.repeat(np.arange(len(first)), lengths)
+    return owner, np.arange(before[-1]) + (first - before[:-1])[owner]
+
+
+def overlapping(a: tuple[Ints, Ints], b: tuple[Ints, Ints], size: int) -> tuple[Ints, Ints]:
+    """The pairs of overlapping ranges. Both sets are (first, stop), sorted by `first`.
+
+    Of two ranges that overlap, one begins inside the other, and those that begin inside a range
+    are consecutive. So the cost follows the pairs found.
+    """
+    a_before = prefix_sums(np.bincount(a[0], minlength=size))
+    b_before = prefix_sums(np.bincount(b[0], minlength=size))
+    earlier_a, later_b = expand(b_before[a[0]], b_before[a[1]])
+    earlier_b, later_a = expand(a_before[np.minimum(b[0] + 1, b[1])], a_before[b[1]])
+    return np.concatenate([earlier_a, later_a]), np.concatenate([later_b, earlier_b])

@@ -1,0 +1,75 @@
+"""How sure a pooled rate is, and whether two systems really differ. Recordings are the unit.
+
+`terms` is always recordings x metrics x (part, whole). Every draw is seeded.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from voxeval.model.units import Floats
+
+LEAST_RECORDINGS = 5
+RESAMPLES = 1_000
+PERMUTATIONS = 9_999
+_SEED = 0
+_CELLS_AT_ONCE = 500_000
+
+Interval = tuple[float, float]
+
+
+def intervals(terms: Floats) -> list[Interval | None]:
+    """The 95% percentile bootstrap interval of each pooled rate."""
+    return _percentiles(_resampled_rates(terms))
+
+
+def difference_intervals(terms: Floats, baseline: Floats) -> list[Interval | None]:
+    """The same for the difference of two systems' rates, drawing the same recordings for both."""
+    ours, theirs = np.split(_resampled_rates(np.hstack([terms, baseline])), 2, axis=1)
+    return _percentiles(ours - theirs)
+
+
+def p_values(terms: Floats, baseline: Floats) -> list[float]:
+    """How often swapping the two systems on random recordings parts them as far as they are."""
+    ours, theirs = terms.sum(axis=0), baseline.sum(axis=0)
+    observed = np.abs(_rates(ours) - _rates(theirs))
+    random = np.random.default_rng(_SEED)
+    as_far = np.zeros(terms.shape[1])
+    for draws in _blocks(PERMUTATIONS, len(terms)):
+        swapped = random.integers(2, size=(draws, len(terms)), dtype=bool)
+        moved = np.tensordot(swapped.astype(float), baseline - terms, axes=1)
+        apart = np.abs(_rates(ours + moved) - _rates(theirs - moved))
+        as_far += (~(apart < observed - 1e-12)).sum(axis=0)
+    values: list[float] = ((as_far + 1) / (PERMUTATIONS + 1)).tolist()
+    return values
+
+
+def _resampled_rates(terms: Floats) -> Floats:
+    random, count = np.random.default_rng(_SEED), len(terms)
+    sums = []
+    for draws in _blocks(RESAMPLES, count):
+        picks = random.integers(count, size=(draws, count))
+        picks += count * np.arange(draws)[:, None]
+        times_drawn = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
+        sums.append(np.tensordot(times_drawn.astype(float), terms, axes=1))
+    return _rates(np.concatenate(sums))
+
+
+def _blocks(draws: int, recordings: int) -> Iterator[int]:
+    size = max(1, _CELLS_AT_ONCE // recordings)
+    return (min(size, draws - done) for done in range(0, draws, size))
+
+
+def _rates(sums: Floats) -> Floats:
+    rates: Floats = sums[..., 0] / np.where(sums[..., 1] > 0, sums[..., 1], np.nan)
+    return rates
+
+
+def _percentiles(samples: Floats) -> list[Interval | None]:
+    found: list[Interval | None] = []
+    # Rounded, since the last bits of a matrix product differ between processors.
+    for column in np.sort(samples, axis=0).round(10).T:
+        defined = column[~np.isnan(column)].tolist()
+        tail = len(defined) // 40
+        found.append((defined[tail], defined[-1 - tail]) if defined else None)
+    return found

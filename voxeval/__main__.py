@@ -1,0 +1,4 @@
+from voxeval.cli import main
+
+if __name__ == "__main__":
+    main()

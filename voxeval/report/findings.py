@@ -1,0 +1,117 @@
+"""Why a system fails, in sentences, and where, in tables."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from voxeval.metrics.alignment import RowRun
+from voxeval.metrics.failure_modes import FailureModes
+from voxeval.metrics.stretches import Stretch
+from voxeval.model.errors import a_few
+from voxeval.report.blocks import Block, Heading, Table, clock, plural
+
+_Mode = dict[str, Any]
+
+
+def costliest(modes: FailureModes | None, private: bool = True, limit: int = 3) -> list[str]:
+    """A sentence on each mode that costs most. Only `private` ones name people or quote notes."""
+    found = modes.to_json() if modes else {}
+    ranked = sorted(found, key=lambda name: -found[name]["seconds"])[:limit]
+    return [
+        f"{name.replace('_', ' ').capitalize()} ({found[name]['seconds']:,.1f} s): "
+        + _SENTENCES[name](found[name], private)
+        for name in ranked
+        if found[name]["seconds"] >= 0.05
+    ]
+
+
+def _percent(rate: float | None) -> str:
+    return "undefined" if rate is None else f"{rate:.1%}"
+
+
+def _overlap(mode: _Mode, private: bool) -> str:
+    return (
+        f"DER is {_percent(mode['inside']['rate'])} where people talk at once and "
+        f"{_percent(mode['outside']['rate'])} elsewhere; "
+        f"{_percent(mode['second_speakers_missed'])} of second speakers' speech is missed."
+    )
+
+
+def _backchannels(mode: _Mode, private: bool) -> str:
+    return (
+        f"segment accuracy is {_percent(mode['short_accuracy'])} on turns under 1 s and "
+        f"{_percent(mode['long_accuracy'])} on longer ones."
+    )
+
+
+def _shares(spread: _Mode, key: str) -> str:
+    shares = a_few(f"{name} {share:.0%}" for name, share in spread["shares"].items())
+    return f"; most of all {spread[key]} in {spread['session_id']} ({shares})."
+
+
+def _split(mode: _Mode, private: bool) -> str:
+    example = _shares(mode["speakers"][0], "speaker") if private else "."
+    return f"{plural(mode['count'], 'speaker')} spread over several clusters{example}"
+
+
+def _merged(mode: _Mode, private: bool) -> str:
+    pair = mode["pairs"][0]
+    example = f"; most of all {' and '.join(pair['speakers'])} in {pair['session_id']}."
+    return f"{plural(mode['count'], 'cluster')} holding several people{example if private else '.'}"
+
+
+def _acoustics(mode: _Mode, private: bool) -> str:
+    notes = f" Session notes: {a_few(mode['notes'])}" if private and mode["notes"] else ""
+    return (
+        f"{mode['false_alarm_in_silence']:,.1f} s of false alarm in silence and "
+        f"{mode['missed_single_speaker']:,.1f} s of lone speech missed. {mode['caveat']}{notes}"
+    )
+
+
+def _timing(mode: _Mode, private: bool) -> str:
+    return (
+        f"wall-clock logs moved by {mode['best_shift']:+.2f} s would have a DER of "
+        f"{_percent(mode['der_at_best_shift'])}. The scores here are not shifted."
+    )
+
+
+def _drift(mode: _Mode, private: bool) -> str:
+    return (
+        f"{plural(mode['extra_clusters'], 'extra cluster')} holding {mode['extra_seconds']:,.1f} s"
+        f", and {plural(mode['missing_clusters'], 'speaker')} without a cluster, "
+        f"speaking {mode['missing_seconds']:,.1f} s."
+    )
+
+
+_SENTENCES: dict[str, Callable[[_Mode, bool], str]] = {
+    "overlap": _overlap,
+    "backchannels": _backchannels,
+    "split_speakers": _split,
+    "merged_speakers": _merged,
+    "acoustics": _acoustics,
+    "timing": _timing,
+    "cluster_drift": _drift,
+}
+PLACE_TITLES = {
+    "worst_stretches": "Worst stretches",
+    "worst_rows": "Worst rows",
+    "drift": "Runs of drift",
+}
+
+
+def places(title: str, found: Sequence[Stretch | RowRun]) -> list[Block]:
+    rows = [
+        [p.session_id, clock(p.start), clock(p.end), f"{p.seconds:.1f}", describe(p)] for p in found
+    ]
+    headers = ["Recording", "From", "To", "Error s", "What"]
+    return [Heading(title), Table(headers, rows, text_columns=(0, 4))] if rows else []
+
+
+def describe(place: Stretch | RowRun) -> str:
+    if isinstance(place, RowRun):
+        by = "" if place.offset is None else f" by {abs(place.offset):.2f} s"
+        rows = f"{place.rows} rows " if place.rows > 1 else ""
+        return f"{rows}{place.kind}{by}, characters {place.characters}"
+    speakers, clusters = a_few(place.speakers, 2), a_few(place.clusters, 2)
+    if place.kind == "confusion":
+        return f"confusion: {speakers} given to {clusters}"
+    return f"missed: {speakers}" if place.kind == "missed" else f"false alarm: {clusters}"

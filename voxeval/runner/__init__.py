@@ -1,0 +1,1 @@
+"""Pairs recordings, runs the metrics, pools the counts and checks the gates."""

@@ -1,0 +1,195 @@
+"""Score many systems over configs, and compare each with a baseline."""
+
+from collections.abc import Collection, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+import voxeval
+from voxeval.converters.sources import PathLike, resolve
+from voxeval.metrics.columns import Column
+from voxeval.metrics.counts import size_of
+from voxeval.model.errors import InputError, a_few, unknown
+from voxeval.model.notes import gather
+from voxeval.runner import comparison, gates, published
+from voxeval.runner import systems as outputs
+from voxeval.runner.comparison import Comparison, Regression
+from voxeval.runner.evaluate import evaluate
+from voxeval.runner.plan import Plan, make_plan
+from voxeval.runner.result import SCHEMA, Check, Json, Report, Totals
+from voxeval.runner.task import Session
+from voxeval.runner.workers import Progress, Workers
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One config's result."""
+
+    name: str
+    column: Column  # that ranks the systems
+    baseline: str
+    systems: dict[str, Report]
+    comparisons: list[Comparison]
+    regressions: list[Regression]
+
+    def ranking(self, group: str | None = None) -> dict[str, Totals]:
+        """Each system's totals, best first."""
+
+        def badness(item: tuple[str, Totals]) -> float:
+            value = size_of(item[1].scores.get(self.column.name))
+            return inf if value is None else value if self.column.better == "lower" else -value
+
+        totals = {n: r.groups[group] if group else r.total for n, r in self.systems.items()}
+        return dict(sorted(totals.items(), key=badness))
+
+    def to_dict(self) -> Json:
+        systems = {name: report.to_dict() for name, report in self.systems.items()}
+        for report in systems.values():
+            report.setdefault("groups", {})
+        return {
+            "name": self.name,
+            "metric": self.column.name,
+            "baseline": self.baseline,
+            "ranking": list(self.ranking()),
+            "comparisons": msgspec.json.decode(msgspec.json.encode(self.comparisons)),
+            "regressions": msgspec.to_builtins(self.regressions),
+            "gates": [
+                {"system": n} | gate for n, each in systems.items() for gate in each["gates"]
+            ],
+            "systems": systems,
+        }
+
+
+@dataclass(frozen=True)
+class Batch:
+    experiments: list[Experiment]
+
+    @property
+    def passed(self) -> bool:
+        return all(report.passed for each in self.experiments for report in each.systems.values())
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [p for e in self.experiments for report in e.systems.values() for p in report.inputs]
+
+    def to_dict(self) -> Json:
+        return {
+            "schema": SCHEMA,
+            "version": voxeval.__version__,
+            "task": "batch",
+            "passed": self.passed,
+            "experiments": [experiment.to_dict() for experiment in self.experiments],
+        }
+
+    def to_frame(self) -> "DataFrame":
+        from pandas import concat
+
+        frames = {(e.name, n): r.to_frame() for e in self.experiments for n, r in e.systems.items()}
+        return concat(frames, names=["experiment", "system"])
+
+
+def score_batch(
+    *configs: PathLike,
+    run: bool = False,
+    force: bool = False,
+    systems: Collection[str] = (),
+    groups: Collection[str] = (),
+    pictures: bool = False,
+    anonymize: bool = False,
+    jobs: int | None = 1,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Batch:
+    """Score the systems of each TOML config, or only the `systems` and `groups` named.
+
+    With `run`, their commands make the outputs that are missing or out of date; with `force`, all.
+    """
+    if force and not run:
+        raise InputError("--force remakes outputs, so it needs --run")
+    workers = Workers(jobs, executor, progress)
+    views = {"pictures": pictures, "anonymize": anonymize}
+    selections = _select([make_plan(resolve(path), views) for path in configs], systems, groups)
+    if run:
+        for plan, names, sessions in selections:
+            for name in names:
+                outputs.check_runnable(plan, name, sessions)
+    experiments = []
+    for plan, names, sessions in selections:
+        reports = {}
+        for name in names:
+            output = outputs.collect(plan, name, sessions, run, force, workers)
+            reports[name] = _report(plan, name, sessions, output, workers)
+        experiments.append(_experiment(plan, reports))
+    return Batch(experiments)
+
+
+def _select(
+    plans: Sequence[Plan], systems: Collection[str], groups: Collection[str]
+) -> list[tuple[Plan, list[str], list[Session[Any]]]]:
+    """Each config's part in the choice. A name need only be in one of the configs."""
+    known_systems = dict.fromkeys(name for plan in plans for name in plan.config.systems)
+    known_groups = dict.fromkeys(s.group for plan in plans for s in plan.sessions if s.group)
+    for what, chosen, known in (
+        ("system", systems, known_systems),
+        ("group", groups, known_groups),
+    ):
+        for name in chosen:
+            if name not in known:
+                raise unknown(what, name, known)
+    selections = []
+    for plan in plans:
+        names = [name for name in plan.config.systems if not systems or name in systems]
+        sessions = [session for session in plan.sessions if not groups or session.group in groups]
+        if names and sessions:
+            selections.append((plan, names, sessions))
+    if not selections:
+        raise InputError("no config has both a chosen system and a chosen group")
+    return selections
+
+
+def _report(
+    plan: Plan, name: str, sessions: list[Session[Any]], output: outputs.Output, workers: Workers
+) -> Report:
+    task, inputs = plan.task, plan.inputs + output.paths
+    report = evaluate(task, sessions, output.hypotheses, workers, plan.notes + output.notes, inputs)
+    rows = dict(zip((session.id for session in sessions), report.rows, strict=True))
+    notes = gather((rows[id].id, n) for id, own in output.session_notes.items() for n in own)
+    report.notes += [note.without_quote() for note in notes] if task.anonymize else notes
+    for id, seconds in output.seconds.items():
+        rows[id].facts["run_seconds"] = seconds
+    if failed := [row.id for id, row in rows.items() if id in output.failed]:
+        reason = f"the command failed on {a_few(failed, 10)}"
+        report.checks.append(Check(False, reason, {"metric": None, "failed_sessions": failed}))
+    for gate in plan.config.gates:
+        in_scope = gate.group in report.groups if gate.group else report.total.sessions
+        if gate.system in (None, name) and in_scope:
+            report.checks.append(gates.check(gate, report, task.column(gate.metric)))
+    if plan.config.published and report.total.sessions:
+        report.published = published.compare(plan.config.published, report.total)
+    return report
+
+
+def _experiment(plan: Plan, reports: dict[str, Report]) -> Experiment:
+    baseline = plan.config.baseline or ""
+    baseline = baseline if baseline in reports else next(iter(reports))
+    column = plan.task.column(plan.metric)
+    others = [name for name in reports if name != baseline]
+    return Experiment(
+        plan.config.name or plan.path.stem,
+        column,
+        baseline,
+        reports,
+        [each for name in others for each in comparison.compare(reports, name, baseline)],
+        [
+            each
+            for name in others
+            for each in comparison.regressions(reports, name, baseline, column)
+        ],
+    )

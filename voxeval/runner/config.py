@@ -1,0 +1,145 @@
+"""A batch config: its keys, and reading it with its included file."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from voxeval.converters.json_values import TOO_DEEP, shaped
+from voxeval.converters.source import Source
+from voxeval.converters.sources import resolve
+from voxeval.converters.values import Time
+from voxeval.model.errors import InputError, located, quoted, unknown
+from voxeval.runner.gates import Gate
+
+S = TypeVar("S", bound=Struct)
+
+_PATH_KEYS = ("reference", "hypothesis", "audio", "uem")
+_WORD_KEYS = ("task", "speaker_count", "normalize", "engine", "metric")
+
+
+class SessionEntry(Struct):
+    reference: str | None = None  # may be left out to describe a recording of the corpus
+    audio: str | None = None
+    uem: str | list[Time | tuple[Time, Time]] | None = None
+    group: str | None = None
+    separate: bool = False
+    speaker_count: Literal["exact", "lower-bound"] = "exact"
+    notes: str = ""
+
+
+class Corpus(Struct):
+    reference: str
+    uem: str | None = None
+    audio: str | None = None  # a pattern with {session}
+    group: str | None = None
+
+
+class System(Struct):
+    hypothesis: str
+    command: list[str] | None = None
+
+
+class Config(Struct):
+    """Paths in it are absolute once it is read."""
+
+    systems: dict[str, System] = {}
+    task: Literal["diarization", "forced-alignment"] = "diarization"
+    name: str | None = None
+    baseline: str | None = None
+    metric: str | None = None
+    published: str | None = None
+    include: str | None = None
+    corpus: Corpus | None = None
+    sessions: dict[str, SessionEntry] = {}
+    gates: list[Gate] = []
+    # Scoring options. Left out, they take the task's defaults.
+    collars: list[float] | None = None
+    skip_overlap: bool | None = None
+    words: bool | None = None
+    normalize: str | None = None
+    drop_fillers: bool | None = None
+    fallback_turn_seconds: float | None = None
+    segmentation: bool | None = None
+    engine: str | None = None
+
+
+def read_config(path: Path) -> tuple[Config, list[Path]]:
+    """The config, and the files that it came from."""
+    values, paths = _read(path), [path]
+    if "include" in values:
+        paths.append(resolve(values["include"], path.parent))
+        with located(f"{path}, include"):
+            included = _read(paths[1])
+            if "include" in included:
+                raise InputError(f"{paths[1]}: an included file cannot include another")
+            _merge(values, included)
+    with located(path):
+        return shaped(values, Config), paths
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with located(path):
+        try:
+            values = tomllib.loads(Source.read(path).text)
+        except RecursionError:
+            raise InputError(TOO_DEEP) from None
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(f"not valid TOML: {error}") from None
+        folder = path.absolute().parent
+        values = _table(values, Config, folder)
+        shaped(values.get("include"), str | None)  # type: ignore[arg-type]
+        if "corpus" in values:
+            with located("[corpus]"):
+                values["corpus"] = _table(values["corpus"], Corpus, folder)
+        for key, shape in (("sessions", SessionEntry), ("systems", System)):
+            for name, entry in _as_table(values.get(key, {})).items():
+                with located(f"[{key}.{name}]"):
+                    values[key][name] = _table(entry, shape, folder)
+        if isinstance(values.get("gates"), list):
+            with located("[[gates]]"):
+                values["gates"] = [_table(gate, Gate, folder) for gate in values["gates"]]
+        return values
+
+
+def _table(table: object, shape: type[S], folder: Path) -> dict[str, Any]:
+    """Check a table's keys, and anchor its paths to the file that names them."""
+    known = [field.name for field in msgspec.structs.fields(shape)]
+    values: dict[str, Any] = {}
+    for written, value in _as_table(table).items():
+        key = written.strip().lower().replace("-", "_")
+        if key not in known:
+            raise unknown("key", written, known)
+        if key in values:
+            raise InputError(f"the key {quoted(key)} stands twice; keep one")
+        if isinstance(value, str) and key in _PATH_KEYS:
+            if not value.strip():
+                raise InputError(f"`{key}` is empty; give a path, or leave the key out")
+            value = str(resolve(value.strip(), folder))
+        elif isinstance(value, str) and key in _WORD_KEYS:
+            value = value.strip().lower()
+        values[key] = value
+    return values
+
+
+def _as_table(value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f"expected a table of keys, not {quoted(value)}")
+    return value
+
+
+def _merge(values: dict[str, Any], included: dict[str, Any]) -> None:
+    """Tables add up, so that a session's group can be committed and its paths kept private."""
+    for key, value in included.items():
+        if key not in values:
+            values[key] = value
+        elif isinstance(value, dict) and isinstance(values[key], dict):
+            _merge(values[key], value)
+        elif key == "gates" and isinstance(value, list) and isinstance(values[key], list):
+            values[key] += value
+        else:
+            raise InputError(f"`{key}` is set in both files; keep one")

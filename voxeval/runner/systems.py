@@ -1,0 +1,107 @@
+"""Get one system's hypotheses for a plan's sessions, running its command where asked."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from voxeval.model.errors import InputError, located, quoted
+from voxeval.model.notes import Note
+from voxeval.runner import pairing
+from voxeval.runner.commands import CommandFailed, Job
+from voxeval.runner.config import System
+from voxeval.runner.plan import SESSION, Plan
+from voxeval.runner.task import Session
+from voxeval.runner.workers import Workers
+
+_FOREIGN = Note(
+    "Outputs that the command did not make, scored as they are (--force remakes them)", 1
+)
+_STALE = Note("Outputs of another command or audio, not scored (--run remakes them)", 1)
+
+
+@dataclass
+class Output:
+    hypotheses: dict[str, Any] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    paths: list[Path] = field(default_factory=list)
+    session_notes: dict[str, list[Note]] = field(default_factory=dict)
+    seconds: dict[str, float | None] = field(default_factory=dict)  # that the command took
+    failed: set[str] = field(default_factory=set)
+
+
+def check_runnable(plan: Plan, name: str, sessions: list[Session[Any]]) -> None:
+    """Refuse before anything runs, since a batch may take hours."""
+    system = plan.config.systems[name]
+    if system.command is None:
+        return
+    with located(f"{plan.path}: [systems.{name}]"):
+        if not system.command or any("\0" in argument for argument in system.command):
+            raise InputError("`command` must list a program and its arguments")
+        if SESSION not in system.hypothesis and len(plan.sessions) > 1:
+            raise InputError(f"`hypothesis` needs {SESSION} in it to name each output")
+        uses = Counter(each.hypothesis for each in plan.config.systems.values() if each.command)
+        if uses[system.hypothesis] > 1:
+            raise InputError("writes to the same `hypothesis` as another system; give each its own")
+        inputs = {path.resolve() for path in plan.inputs}
+        inputs |= {session.audio.resolve() for session in plan.sessions if session.audio}
+        for session in sessions:
+            if session.audio is None:
+                raise InputError(f"the session {quoted(session.id)} has no `audio` to run on")
+            # An id may come from a file that someone else wrote.
+            if ".." in session.id.replace("\\", "/").split("/") or session.id.startswith("-"):
+                raise InputError(f"the id {quoted(session.id)} is unsafe in a path or a command")
+            if _path(system, session).resolve() in inputs:
+                raise InputError(f"would write over the input {_path(system, session)}")
+
+
+def collect(
+    plan: Plan, name: str, sessions: list[Session[Any]], run: bool, force: bool, workers: Workers
+) -> Output:
+    system = plan.config.systems[name]
+    with located(f"{plan.path}: [systems.{name}]"):
+        if SESSION not in system.hypothesis and not (system.command and len(plan.sessions) == 1):
+            loaded = plan.task.load(system.hypothesis)
+            matched, notes = pairing.match(plan.sessions, "the reference", loaded)
+            notes += [note.on("Hypothesis") for note in loaded.notes]
+            return Output(matched, notes, list(dict.fromkeys(loaded.paths.values())))
+        output = Output()
+        for done, session in enumerate(sessions):
+            workers.report(f"Running {name}" if run else f"Reading {name}", done, len(sessions))
+            path = _path(system, session)
+            usable = path.exists()
+            if system.command:
+                job = Job(system.command, session.id, session.audio, path, plan.path.parent)
+                usable = _bring_up_to_date(job, plan, output, run, force)
+            if usable:
+                loaded = plan.task.load(path)
+                output.hypotheses[session.id] = pairing.only_recording(loaded, session.id)
+                output.paths.append(path)
+        if not output.hypotheses and not output.failed:
+            remedy = "make them with --run" if system.command else "check the pattern"
+            raise InputError(f"no session has a current file at {system.hypothesis}; {remedy}")
+        return output
+
+
+def _path(system: System, session: Session[Any]) -> Path:
+    return Path(system.hypothesis.replace(SESSION, session.id))
+
+
+def _bring_up_to_date(job: Job, plan: Plan, output: Output, run: bool, force: bool) -> bool:
+    """Run the job if it needs it, and tell whether its output may be scored."""
+    state = job.state()
+    notes = output.session_notes.setdefault(job.session, [])
+    if run and (force or state in ("absent", "stale")):
+        try:
+            job.run(plan.task.load)
+        except CommandFailed as failure:
+            cause, said = failure.args
+            notes.append(Note(f"The command failed, as {cause}", 1, quote=said))
+            output.failed.add(job.session)
+            return False
+        state = "finished"
+    if state == "finished":
+        output.seconds[job.session] = job.seconds()
+    elif state != "absent":
+        notes.append(_FOREIGN if state == "foreign" else _STALE)
+    return state in ("finished", "foreign")

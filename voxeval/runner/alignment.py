@@ -20,6 +20,7 @@ from voxeval.model.recording import Pair
 from voxeval.model.timed_text import TimedText
 from voxeval.runner.result import WORST, Row
 from voxeval.runner.task import STOCK_SLOWDOWN, Session, Task
+from voxeval.runner.workers import collector_paused
 
 _AAPB_GUID = re.compile(r"cpb-aacip[-_](\d{1,4}[-_])?[0-9a-z]+")
 
@@ -38,7 +39,8 @@ class ForcedAlignment(Task[TimedText]):
 
     def load(self, place: PathLike) -> Loaded[TimedText]:
         """CLAMS pipelines add to file names at each step, so files go by the GUID in them."""
-        by_name = load_alignment(place)
+        with collector_paused():
+            by_name = load_alignment(place)
         loaded: Loaded[TimedText] = Loaded(by_name.name, notes=by_name.notes)
         for id, text in by_name.recordings.items():
             guid = _AAPB_GUID.search(id)

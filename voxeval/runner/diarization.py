@@ -26,6 +26,7 @@ from voxeval.model.units import MAX_SECONDS, Seconds
 from voxeval.runner.published import COMPARABLE_DER, REFERENCE_SPEAKERS
 from voxeval.runner.result import WORST, Row
 from voxeval.runner.task import STOCK_SLOWDOWN, Session, Task
+from voxeval.runner.workers import collector_paused
 
 _Pairs = Sequence[tuple[Session[Recording], Recording]]
 
@@ -65,7 +66,8 @@ class Diarization(Task[Recording]):
         return settings
 
     def load(self, place: PathLike) -> Loaded[Recording]:
-        return load_diarization(place, fallback_turn_seconds=self.fallback_turn_seconds)
+        with collector_paused():
+            return load_diarization(place, fallback_turn_seconds=self.fallback_turn_seconds)
 
     def complete(self, hypotheses: Mapping[str, Recording], ids: Sequence[str]) -> list[Recording]:
         found = [hypotheses.get(id) or Recording.from_turns(id) for id in ids]

@@ -1,5 +1,6 @@
 """Divide recordings into batches, and spread those over processes when the work repays it."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -67,6 +68,18 @@ class Workers:
                 yield pool.map
             finally:
                 pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Reading makes many objects and no cycles, and searching them for cycles doubles its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _batches(items: Sequence[T], costs: Sequence[float]) -> Iterator[Sequence[T]]:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from voxeval.converters.mmif_graph import Annotation, Graph, Properties, View, type_name
-from voxeval.converters.values import seconds, span
+from voxeval.converters.values import seconds
 from voxeval.model.errors import InputError, quoted
 from voxeval.model.units import Seconds, Span
 
@@ -39,7 +39,11 @@ class Clock:
             elif item.type == "TimePoint":
                 times.append(seconds(values.time_point, self.unit(holder, values, item.type)))
             elif item.type == "TimeFrame":
-                times += span(values.start, values.end, self.unit(holder, values, item.type))
+                unit = self.unit(holder, values, item.type)
+                times += seconds(values.start, unit), seconds(values.end, unit)
+                if item is frame:
+                    # Whisper ends some words before they start. Only a row's ends matter.
+                    return times[0], times[1]
         if not times:
             raise InputError("its `targets` lead to no time")
         return min(times), max(times)

@@ -27,8 +27,8 @@ class _Commands(click.Group):
             _fail(str(error))
         except MemoryError:
             _fail("out of memory; score fewer files at a time")
-        except KeyboardInterrupt:
-            _fail("interrupted", INTERRUPTED)
+        except KeyboardInterrupt as error:
+            _fail(" ".join(["interrupted", *getattr(error, "__notes__", [])]), INTERRUPTED)
         except BrokenPipeError:
             _drop_stdout()
             sys.exit(CLOSED_PIPE)

@@ -72,7 +72,11 @@ def collect(
             usable = path.exists()
             if system.command:
                 job = Job(system.command, session.id, session.audio, path, plan.path.parent)
-                usable = _bring_up_to_date(job, plan, output, run, force)
+                try:
+                    usable = _bring_up_to_date(job, plan, output, run, force)
+                except KeyboardInterrupt as interrupt:
+                    interrupt.add_note(f"while running {name} on {session.id}")
+                    raise
             if usable:
                 loaded = plan.task.load(path)
                 output.hypotheses[session.id] = pairing.only_recording(loaded, session.id)

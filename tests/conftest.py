@@ -11,6 +11,7 @@ from hypothesis import settings
 from voxeval.cli import cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.register_profile("thorough", deadline=None, database=None, max_examples=2000)
 settings.load_profile("seeded")
 
 

@@ -1,0 +1,60 @@
+"""Slow and plain versions of the metrics, and the random inputs to compare on."""
+
+from itertools import permutations
+
+from hypothesis import strategies as st
+
+
+def spans(step):
+    starts, lengths = st.integers(0, round(20 / step)), st.integers(1, round(6 / step))
+    return st.builds(lambda start, length: (start * step, (start + length) * step), starts, lengths)
+
+
+def turn_lists(names, step=0.25, **sizes):
+    """Quarter seconds are exact in binary, and coarse enough for turns to touch and to tie."""
+    turn = st.builds(lambda name, span: (name, *span), st.sampled_from(names), spans(step))
+    return st.lists(turn, **{"max_size": 12} | sizes)
+
+
+def merged(turns):
+    """A speaker's overlapping turns joined, and touching ones left apart."""
+    result = []
+    for name, start, end in sorted(turns):
+        if result and result[-1][0] == name and start < result[-1][2] - 1e-6:
+            result[-1] = name, result[-1][1], max(end, result[-1][2])
+        else:
+            result.append((name, start, end))
+    return result
+
+
+def mappings(clusters, speakers):
+    """Every one-to-one mapping, partial ones too."""
+    for chosen in set(permutations([*speakers, *[None] * len(clusters)], len(clusters))):
+        yield {cluster: name for cluster, name in zip(clusters, chosen, strict=True) if name}
+
+
+def segment_counts(reference, hypothesis, uem, mapping):
+    """Segment accuracy's counts under a mapping, and the quarter seconds that it maps."""
+
+    def cells(start, end):
+        return set(range(round(start * 4), round(end * 4)))
+
+    region = set().union(*(cells(*span) for span in uem or [(0, 100)]))
+    ours = [(name, own) for name, *span in reference if (own := cells(*span) & region)]
+    theirs = [(name, cells(*span) & region) for name, *span in hypothesis]
+    speech = set().union(*(own for _, own in ours))
+    counts = dict.fromkeys(["correct_segments", "covered_segments", "correct_ref_seconds"], 0)
+    counts |= {"covered_ref_seconds": 0, "reference_segments": len(ours)}
+    mapped_overlap = 0
+    for speaker, own in ours:
+        shared = [(own & other, mapping.get(name) == speaker) for name, other in theirs]
+        shared = [(both, right) for both, right in shared if both]
+        mapped_overlap += sum(len(both) for both, right in shared if right)
+        if shared:
+            counts["covered_segments"] += 1
+            judge = max(shared, key=lambda each: (len(each[0]), each[1] and each[0] == own))
+            counts["correct_segments"] += judge[1]
+        counts["covered_ref_seconds"] += len(set().union(*(both for both, _ in shared))) / 4
+        counts["correct_ref_seconds"] += len(set().union(*(b for b, ok in shared if ok))) / 4
+    counts["false_alarm_seconds"] = sum(len(other - speech) for _, other in theirs) / 4
+    return counts, mapped_overlap

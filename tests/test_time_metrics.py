@@ -1,0 +1,151 @@
+"""The overlay against stock pyannote.metrics, and segment accuracy against brute force."""
+
+import random
+
+import pytest
+from helpers import annotation, rttm
+from hypothesis import given
+from hypothesis import strategies as st
+from oracles import mappings, merged, segment_counts, spans, turn_lists
+from pyannote.core import Segment, Timeline
+from pyannote.metrics import diarization as stock
+from pyannote.metrics.base import BaseMetric
+
+import voxeval
+from voxeval import metrics
+
+SPEAKERS, CLUSTERS = ["ines", "omar", "pia"], ["w", "x", "y", "z"]
+uems = st.none() | st.lists(spans(0.25), min_size=1, max_size=3)
+collars = st.sampled_from([0, 0.25, 1.0])
+
+
+def timeline(uem):
+    return Timeline([Segment(*span) for span in uem or [(-10, 100)]])
+
+
+def stock_der(reference, hypothesis, uem, collar=0, skip_overlap=False):
+    metric = stock.DiarizationErrorRate(2 * collar, skip_overlap)
+    sides = annotation(merged(reference)), annotation(merged(hypothesis))
+    parts = metric(*sides, uem=timeline(uem), detailed=True)
+    keys = {"missed": "missed detection", "false_alarm": "false alarm"}
+    return {key: parts[keys.get(key, key)] for key in (*keys, "confusion", "total")}
+
+
+def our_row(reference, hypothesis, uem, **options):
+    sides = annotation(reference), annotation(hypothesis)
+    report = voxeval.score_diarization(*sides, uem=uem and timeline(uem), **options)
+    return report.to_dict()["sessions"][0]
+
+
+@pytest.mark.parametrize("step", [0.25, 0.01])
+@given(data=st.data(), uem=uems, collar=collars, skip_overlap=st.booleans())
+def test_der_equals_stock(step, data, uem, collar, skip_overlap):
+    sides = data.draw(turn_lists(SPEAKERS, step)), data.draw(turn_lists(CLUSTERS, step))
+    (ours,) = our_row(*sides, uem, collars=[collar], skip_overlap=skip_overlap)["der"].values()
+    del ours["rate"]
+    assert ours == pytest.approx(stock_der(*sides, uem, collar, skip_overlap), abs=1e-6)
+
+
+@pytest.mark.parametrize("engine", ["numpy", "pyannote"])
+@given(turn_lists(SPEAKERS), turn_lists([f"c{n}" for n in range(14)], max_size=25), uems)
+def test_jer_purity_and_coverage_equal_stock(engine, reference, hypothesis, uem):
+    row = our_row(reference, hypothesis, uem, engine=engine)
+    ours, theirs = (
+        annotation(merged(side)).crop(timeline(uem)) for side in (reference, hypothesis)
+    )
+    expected = {
+        "jer": stock.JaccardErrorRate()(ours, theirs, uem=timeline(uem)) if ours else None,
+        "purity": stock.DiarizationPurity()(ours, theirs) if theirs else None,
+        "coverage": stock.DiarizationCoverage()(ours, theirs) if ours else None,
+        "speaker_count_error": len(theirs.labels()) - len(ours.labels()),
+    }
+    assert {key: row[key] for key in expected} == pytest.approx(expected, abs=1e-6)
+
+
+def test_equally_good_mappings_fall_as_in_stock():
+    """Every cluster covers the speaker, so only the solver's order decides JER."""
+    hypothesis = [("c00", 50, 51), ("c01", 52, 53), *((f"c{n:02}", 0, n) for n in range(2, 13))]
+    sides = annotation("ines 0-1"), annotation(hypothesis)
+    expected = stock.JaccardErrorRate()(*sides, uem=timeline(None))
+    assert metrics.JaccardErrorRate()(*sides) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_hundreds_of_speakers_equal_stock(seed):
+    rng = random.Random(seed)
+    sides = [
+        [(f"s{n}", start := rng.uniform(0, 90), start + rng.uniform(0.1, 1)) for n in range(240)]
+        for _ in range(2)
+    ]
+    ours = our_row(*sides, None)["der"]["0"]
+    assert ours["confusion"] == pytest.approx(stock_der(*sides, None)["confusion"], abs=1e-6)
+
+
+@given(st.lists(st.tuples(turn_lists(SPEAKERS), turn_lists(CLUSTERS)), min_size=2, max_size=4))
+def test_recordings_do_not_touch_each_other(pairs):
+    sides = [{str(n): annotation(pair[side]) for n, pair in enumerate(pairs)} for side in (0, 1)]
+    together = voxeval.score_diarization(*sides, details=True).to_dict()["sessions"]
+    for id, row in zip(sides[0], together, strict=True):
+        alone = voxeval.score_diarization({id: sides[0][id]}, {id: sides[1][id]}, details=True)
+        assert alone.to_dict()["sessions"] == [row]
+
+
+@given(reference=turn_lists(SPEAKERS, min_size=1), hypothesis=turn_lists(CLUSTERS), uem=uems)
+def test_segment_accuracy_equals_brute_force(tmp_path_factory, reference, hypothesis, uem):
+    # Through a file, since ties go to the turn that is written first.
+    path = tmp_path_factory.getbasetemp() / "rec.rttm"
+    path.write_text(rttm(", ".join(f"{n} {a}-{b}" for n, a, b in hypothesis)), encoding="utf-8")
+    report = voxeval.score_diarization(annotation(reference), path, uem=uem and timeline(uem))
+    row = report.to_dict()["sessions"][0]
+    counts, overlap = segment_counts(reference, hypothesis, uem, row["speaker_mapping"])
+    every = (segment_counts(reference, hypothesis, uem, m) for m in mappings(CLUSTERS, SPEAKERS))
+    assert overlap == max(other for _, other in every)
+    assert {key: row[key] for key in counts} == pytest.approx(counts)
+
+
+@given(turn_lists(SPEAKERS, 0.01, min_size=1) | turn_lists(SPEAKERS, 2.0, min_size=1))
+def test_any_input_against_itself_is_perfect(turns):
+    row = our_row(turns, turns, None)
+    assert (row["der"]["0"]["rate"], row["jer"], row["speaker_count_error"]) == (0, 0, 0)
+    for key in ("purity", "coverage", "segment_accuracy", "duration_accuracy"):
+        assert row[key] == 1
+
+
+def test_times_within_a_microsecond_are_equal():
+    row = our_row([("ines", 0, 5.0000004), ("ines", 5, 10)], [("x", 0.0000003, 10)], None)
+    assert row["der"]["0"]["rate"] == 0
+    assert row["der"]["0.25"]["total"] == pytest.approx(9)  # they touch, so the middle has a collar
+
+
+@pytest.mark.parametrize(
+    "name", ["DiarizationErrorRate", "JaccardErrorRate", "DiarizationPurity", "DiarizationCoverage"]
+)
+@given(
+    st.lists(st.tuples(turn_lists(SPEAKERS), turn_lists(CLUSTERS)), min_size=1, max_size=2), collars
+)
+def test_classes_stand_in_for_stock(name, pairs, collar):
+    options = {"collar": collar, "skip_overlap": collar == 1} if "Error" in name else {}
+    ours, theirs = getattr(metrics, name)(**options), getattr(stock, name)(**options)
+    assert isinstance(ours, type(theirs))
+    for pair in pairs:
+        sides = [annotation(merged(side)) for side in pair]
+        expected = theirs(*sides, uem=timeline(None), detailed=True)
+        assert ours(*sides, detailed=True) == pytest.approx(expected, abs=1e-6)
+    assert abs(ours) == pytest.approx(abs(theirs))
+
+
+def test_segment_accuracy_class_accumulates_and_reports():
+    metric = metrics.SegmentAccuracy()
+    assert isinstance(metric, BaseMetric)
+    assert metric(annotation("ines 0-4, omar 4-6"), annotation("x 0-6")) == 0.5
+    assert metric(annotation("ines 0-4"), annotation("x 0-4")) == 1
+    assert abs(metric) == pytest.approx(2 / 3)
+    assert metric.report().loc["TOTAL", ("confused", "")] == 1
+
+
+@pytest.mark.parametrize("name", metrics.__all__)
+def test_a_misspelt_option_raises(name):
+    with pytest.raises(TypeError, match="colar"):
+        getattr(metrics, name)(colar=0.5)
+    with pytest.raises(TypeError, match="eum"):
+        getattr(metrics, name)()(annotation("a 0-1"), annotation("a 0-1"), eum=None)

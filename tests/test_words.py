@@ -1,0 +1,201 @@
+"""The word metrics against hand calculation, meeteval and a plain WDER."""
+
+import json
+import random
+import sys
+
+import pytest
+from helpers import at
+from hypothesis import given
+from hypothesis import strategies as st
+from oracles import mappings, spans
+from rapidfuzz.distance import Levenshtein
+
+import voxeval
+
+KETTLE = [("ines", 0, 3, "green kettle boils"), ("omar", 3, 5, "pour slowly")]
+
+
+def seglst(segments, id="rec"):
+    keys = "speaker", "start_time", "end_time", "words"
+    return [{"session_id": id, **dict(zip(keys, segment, strict=True))} for segment in segments]
+
+
+@pytest.fixture
+def words(run, write):
+    def scored(reference, hypothesis, *options):
+        files = write("ref.json", seglst(reference)), write("hyp.json", seglst(hypothesis))
+        return run.json("diarization", *files, *options)["aggregate"].get("words")
+
+    return scored
+
+
+def transcripts(names):
+    text = st.lists(st.sampled_from(["a", "bb", "cat", "door"]), max_size=5).map(" ".join)
+    segment = st.builds(lambda n, span, t: (n, *span, t), st.sampled_from(names), spans(0.25), text)
+    return st.lists(segment, min_size=1, max_size=7)
+
+
+def api_words(folder, reference, hypothesis):
+
+    paths = folder / "ref.json", folder / "hyp.json"
+    for path, segments in zip(paths, (reference, hypothesis), strict=True):
+        path.write_text(json.dumps(seglst(segments)), encoding="utf-8")
+    return voxeval.score_diarization(*paths, normalize="none").to_dict()["aggregate"]["words"]
+
+
+def test_all_words_given_to_one_speaker(words):
+    scores = words(KETTLE, [("x", 0, 5, "green kettle boils pour slowly")])
+    assert scores["cpwer"] == {
+        **{"rate": 0.8, "errors": 4, "total": 5},
+        **{"insertions": 2, "deletions": 2, "substitutions": 0},
+    }
+    assert (scores["wder"]["rate"], scores["wer"]["rate"]) == (0.4, 0)
+
+
+def test_missing_words_are_no_speaker_errors(words):
+    scores = words(KETTLE, [("x", 0, 3, "Green kettle, boils.")])
+    assert (scores["cpwer"]["rate"], scores["wder"]["rate"]) == (0.4, 0)
+    assert scores["word_coverage"] == 0.6
+
+
+@given(reference=transcripts(["ines", "omar", "pia"]), hypothesis=transcripts(["w", "x", "y", "z"]))
+def test_cpwer_and_tcpwer_equal_meeteval(tmp_path_factory, reference, hypothesis):
+    wer = pytest.importorskip("meeteval.wer")
+    ours = api_words(tmp_path_factory.getbasetemp(), reference, hypothesis)
+    sides = seglst(reference), seglst(hypothesis)
+    for name, theirs in (
+        ("cpwer", wer.cp_word_error_rate(*sides)),
+        ("tcpwer", wer.time_constrained_minimum_permutation_word_error_rate(*sides, collar=5)),
+    ):
+        assert (ours[name]["errors"], ours[name]["total"]) == (theirs.errors, theirs.length)
+        parts = [ours[name][part] for part in ("insertions", "deletions", "substitutions")]
+        assert min(parts) >= 0
+        assert sum(parts) == theirs.errors
+        assert parts[0] - parts[1] == theirs.insertions - theirs.deletions
+
+
+def timed_words(segments):
+    found = []
+    for speaker, start, end, text in sorted(segments, key=lambda segment: segment[1]):
+        letters, done = len(text.replace(" ", "")), 0
+        for word in text.split():
+            times = [start + (end - start) / letters * n for n in (done, done + len(word))]
+            found.append((*times, word, speaker))
+            done += len(word)
+    return sorted(found, key=lambda word: word[0])
+
+
+@given(reference=transcripts(["ines", "omar", "pia"]), hypothesis=transcripts(["x", "y", "z"]))
+def test_wder_equals_a_plain_version(tmp_path_factory, reference, hypothesis):
+    ours, theirs = timed_words(reference), timed_words(hypothesis)
+    blocks = Levenshtein.opcodes([w[2] for w in ours], [w[2] for w in theirs])
+    pairs = [
+        (ours[block.src_start + n], theirs[block.dest_start + n])
+        for block in blocks
+        if block.tag in ("equal", "replace")
+        for n in range(block.src_end - block.src_start)
+    ]
+    changes = [
+        min(after[0], (before[1] + after[0]) / 2)
+        for before, after in zip(ours[:-1], ours[1:], strict=True)  # noqa: RUF007
+        if before[3] != after[3]
+    ]
+    near = [any(w[0] - 1.000001 <= at <= w[1] + 1.000001 for at in changes) for w, _ in pairs]
+    outcomes = set()
+    for mapping in mappings(["x", "y", "z"], ["ines", "omar", "pia"]):
+        wrong = [mapping.get(guess[3]) != word[3] for word, guess in pairs]
+        outcomes.add((sum(wrong), sum(a and b for a, b in zip(wrong, near, strict=True))))
+    scores = api_words(tmp_path_factory.getbasetemp(), reference, hypothesis)
+    assert (scores["wder"]["errors"], scores["wder"]["total"]) == (min(outcomes)[0], len(pairs))
+    assert (scores["wder"]["errors"], scores["wder_near_change"]["errors"]) in outcomes
+    assert scores["wder_near_change"]["total"] == sum(near)
+
+
+def test_thirty_speakers(words):
+    pytest.importorskip("meeteval")
+    reference = [(f"person {n}", 2 * n, 2 * n + 2, f"one{n} two{n}") for n in range(30)]
+    clusters = random.Random(0).sample(range(30), 30)
+    clusters[1] = clusters[0]
+    scores = words(reference, [(c, *line[1:]) for c, line in zip(clusters, reference, strict=True)])
+    assert [scores[name]["errors"] for name in ("wer", "wder", "cpwer", "tcpwer")] == [0, 2, 4, 4]
+
+
+def test_tcpwer_does_not_pair_words_far_apart(words):
+    pytest.importorskip("meeteval")
+    scores = words([("ines", 0, 1, "tea"), ("ines", 30, 31, "cup")], [("x", 0, 2, "sea cup")])
+    assert scores["cpwer"]["errors"] == 1
+    assert [scores["tcpwer"][k] for k in ("insertions", "deletions", "substitutions")] == [1, 1, 1]
+
+
+def test_without_meeteval_the_table_says_how_to_get_tcpwer(run, write, monkeypatch):
+    monkeypatch.setitem(sys.modules, "meeteval", None)
+    path = write("ref.json", seglst(KETTLE))
+    assert set(run.json("diarization", path, path)["aggregate"]["words"]) == {
+        *("wer", "word_coverage", "wder", "wder_near_change", "cpwer")
+    }
+    assert ".[words]" in run("diarization", path, path).stdout
+
+
+def test_one_speaker_has_no_changes(words):
+    scores = words(KETTLE[:1], [("x", 0, 2, "green kettle"), ("y", 2, 3, "boils")])
+    assert scores["wder"]["errors"] == 1
+    assert scores["wder_near_change"] == {"rate": None, "errors": 0, "total": 0}
+
+
+@pytest.mark.parametrize(
+    ("reference", "hypothesis", "options", "errors", "total"),
+    [
+        ("水开了，请倒茶。", "水 开 了 请到茶", [], 1, 6),
+        ("お茶をどうぞ", "お茶 を どうぞ!", [], 0, 6),
+        ("ＴＥＡ «Straße» don’t", "tea STRASSE don't", [], 0, 3),
+        ("Tea, please", "tea please", ["--normalize", "none"], 1, 2),
+        ("um the kettle", "the Uh, kettle", [], 2, 3),
+        ("um the kettle", "the Uh, kettle", ["--drop-fillers"], 0, 2),
+    ],
+)
+def test_normalisers(words, reference, hypothesis, options, errors, total):
+    wer = words([("ines", 0, 3, reference)], [("x", 0, 3, hypothesis)], *options)["wer"]
+    assert (wer["errors"], wer["total"]) == (errors, total)
+
+
+def test_english_normaliser_sees_timed_words_together(run, write):
+    pytest.importorskip("whisper_normalizer")
+    spoken = ["twenty", "five", "colours"]
+    timed = [{"word": word, "start": n, "end": n + 1} for n, word in enumerate(spoken)]
+    segment = {"start": 0, "end": 3, "speaker": "x", "text": " ".join(spoken), "words": timed}
+    files = (
+        write("ref.json", seglst([("ines", 0, 3, "25 colors")])),
+        write("x.json", {"segments": [segment]}),
+    )
+    report = run.json("diarization", *files, "--normalize", "english")
+    assert at(report, "aggregate/words/wer/errors") == 0
+    assert report["settings"]["normalize"] == "english"
+
+
+def test_words_outside_the_region_are_dropped(words, write):
+    uem = write("rec.uem", "rec 1 0 3\n")
+    scores = words(KETTLE, [("x", 0, 3, "green kettle boils"), ("x", 3, 5, "no")], "--uem", uem)
+    assert (scores["wer"]["errors"], scores["wer"]["total"]) == (0, 3)
+
+
+def test_a_missing_recording_loses_all_its_words(run, write):
+    reference = write("ref.json", seglst(KETTLE, "a") + seglst(KETTLE, "b"))
+    report = run.json("diarization", reference, write("hyp.json", seglst(KETTLE, "a")))
+    assert at(report, "aggregate/words/cpwer/deletions") == 5
+    turns = write("a.rttm", "SPEAKER a 1 0 5 <NA> <NA> x <NA> <NA>\n")
+    assert "words" not in run.json("diarization", reference, turns)["aggregate"]
+
+
+def test_no_words(words):
+    assert words(KETTLE, KETTLE, "--no-words") is None
+
+
+def test_a_vtt_reference_is_flagged_once(run, write):
+    for name in "ab":
+        write(
+            f"zoom/{name}.transcript.vtt", "WEBVTT\n\n1\n00:00:00.000 --> 00:00:02.000\nAda: hi\n"
+        )
+    (note,) = run.json("diarization", "zoom", "zoom")["notes"]
+    assert "machine output" in note
+    assert "approximate" in note

@@ -45,7 +45,7 @@ def test_ranking_comparison_and_regressions(run, config):
     assert result["ranking"] == ["base", "same", "worse"]
     worse, same = (c for c in result["comparisons"] if c["metric"] == "der@0")
     assert (worse["difference"], worse["verdict"]) == (pytest.approx(0.275), "significantly worse")
-    assert worse["p_value"] == pytest.approx(2 / 2**8, abs=0.003)  # all or none swapped
+    assert worse["p_value"] == 2 / 2**8  # all or none swapped
     assert 0.1 < worse["interval"][0] < 0.275 < worse["interval"][1] < 0.45
     assert (same["p_value"], same["interval"], same["verdict"]) == (1, [0, 0], "no difference")
     assert [each["session_id"] for each in result["regressions"]] == IDS[:2:-1]
@@ -195,8 +195,11 @@ def test_intervals_hold_the_true_rate():
     assert 0.91 <= np.mean([low <= 0.2 <= high for low, high in found]) <= 0.97
 
 
-def test_p_values_equal_scipys_exact_test():
-    ours, theirs = simulated(np.random.default_rng(3), 10, 1)
+@pytest.mark.parametrize(("recordings", "tolerance"), [(10, 1e-12), (14, 0.015)])
+def test_p_values_equal_scipys_exact_test(recordings, tolerance):
+    ours, theirs = simulated(np.random.default_rng(3), recordings, 1)
     errors = ours[:, 0, 0], theirs[:, 0, 0]
-    exact = permutation_test(errors, lambda a, b: a.sum() - b.sum(), permutation_type="samples")
-    assert statistics.p_values(ours, theirs) == pytest.approx([exact.pvalue], abs=0.015)
+    exact = permutation_test(
+        errors, lambda a, b: a.sum() - b.sum(), permutation_type="samples", n_resamples=np.inf
+    )
+    assert statistics.p_values(ours, theirs) == pytest.approx([exact.pvalue], abs=tolerance)

@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+from concurrent.futures import BrokenExecutor
 from typing import NoReturn
 
 import click
@@ -27,6 +28,8 @@ class _Commands(click.Group):
             _fail(str(error))
         except MemoryError:
             _fail("out of memory; score fewer files at a time")
+        except BrokenExecutor:
+            _fail("a worker process was killed, perhaps for lack of memory; try --jobs 1")
         except KeyboardInterrupt as error:
             _fail(" ".join(["interrupted", *getattr(error, "__notes__", [])]), INTERRUPTED)
         except BrokenPipeError:

@@ -18,6 +18,7 @@ BACKCHANNEL: Seconds = 1.0  # turns shorter than this
 LEAST_SHARE = 0.1  # a second partner with this share...
 LEAST_SPREAD: Seconds = 1.0  # ...and this much speech makes a split or a merge
 _SHIFT_SEARCH = ((2.0, 15), (0.4, 4), (0.05, 6))  # step, and steps to each side; coarse to fine
+_TURNS_AT_ONCE = 50_000
 
 
 def failure_modes(errors: ErrorMap, attribution: Attribution) -> list[FailureModes]:
@@ -115,13 +116,19 @@ def _uses_clock(pair: Pair) -> bool:
 def _best_shift(pair: Pair, skip_overlap: bool) -> Shift:
     """Score the hypothesis again at other times. The reported score is never shifted."""
     log = pair.hypothesis
+    at_once = 1 + _TURNS_AT_ONCE // (1 + len(log.starts) + len(pair.reference.starts))
+
+    def errors_at(shifts: list[Seconds]) -> dict[Seconds, tuple[float, float]]:
+        moved = [replace(log, starts=log.starts + s, ends=log.ends + s) for s in shifts]
+        overlay = Overlay([replace(pair, hypothesis=hypothesis) for hypothesis in moved])
+        errors = Scoring.optimal(overlay, skip_overlap=skip_overlap).errors()
+        return {shift: each.terms for shift, each in zip(shifts, errors, strict=True)}
+
     tried: dict[Seconds, tuple[float, float]] = {}
     best = 0.0
     for step, steps in _SHIFT_SEARCH:
         shifts = [round(best + step * count, 2) for count in range(-steps, steps + 1)]
-        moved = [replace(log, starts=log.starts + s, ends=log.ends + s) for s in shifts]
-        overlay = Overlay([replace(pair, hypothesis=hypothesis) for hypothesis in moved])
-        errors = Scoring.optimal(overlay, skip_overlap=skip_overlap).errors()
-        tried |= {shift: each.terms for shift, each in zip(shifts, errors, strict=True)}
+        for first in range(0, len(shifts), at_once):
+            tried |= errors_at(shifts[first : first + at_once])
         best = min(tried, key=lambda shift: (round(tried[shift][0], 6), abs(shift)))
     return Shift(best, tried[0][0] - tried[best][0], *tried[best])

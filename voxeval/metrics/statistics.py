@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voxeval.model.units import Floats
+from voxeval.model.units import Bools, Floats
 
 LEAST_RECORDINGS = 5
 RESAMPLES = 1_000
@@ -30,18 +30,27 @@ def difference_intervals(terms: Floats, baseline: Floats) -> list[Interval | Non
 
 
 def p_values(terms: Floats, baseline: Floats) -> list[float]:
-    """How often swapping the two systems on random recordings parts them as far as they are."""
+    """How often swapping the two systems on some recordings parts them as far as they are."""
     ours, theirs = terms.sum(axis=0), baseline.sum(axis=0)
     observed = np.abs(_rates(ours) - _rates(theirs))
-    random = np.random.default_rng(_SEED)
-    as_far = np.zeros(terms.shape[1])
-    for draws in _blocks(PERMUTATIONS, len(terms)):
-        swapped = random.integers(2, size=(draws, len(terms)), dtype=bool)
+    as_far, tried = np.zeros(terms.shape[1]), 0
+    for swapped in _swaps(len(terms)):
         moved = np.tensordot(swapped.astype(float), baseline - terms, axes=1)
         apart = np.abs(_rates(ours + moved) - _rates(theirs - moved))
         as_far += (~(apart < observed - 1e-12)).sum(axis=0)
-    values: list[float] = ((as_far + 1) / (PERMUTATIONS + 1)).tolist()
+        tried += len(swapped)
+    values: list[float] = ((as_far + 1) / (tried + 1)).tolist()  # the one is swapping nothing
     return values
+
+
+def _swaps(recordings: int) -> Iterator[Bools]:
+    """Every way to swap some recordings if there are few enough, or else a sample of them."""
+    if 2**recordings <= PERMUTATIONS:
+        yield (np.arange(1, 2**recordings)[:, None] >> np.arange(recordings)) % 2 == 1
+        return
+    random = np.random.default_rng(_SEED)
+    for draws in _blocks(PERMUTATIONS, recordings):
+        yield random.integers(2, size=(draws, recordings), dtype=bool)
 
 
 def _resampled_rates(terms: Floats) -> Floats:

@@ -60,7 +60,8 @@ def _merged(mode: _Mode, private: bool) -> str:
 
 
 def _acoustics(mode: _Mode, private: bool) -> str:
-    notes = f" Session notes: {a_few(mode['notes'])}" if private and mode["notes"] else ""
+    quotes = a_few((f'"{note}"' for note in mode["notes"]), 2)
+    notes = f" Session notes: {quotes}." if private and quotes else ""
     return (
         f"{mode['false_alarm_in_silence']:,.1f} s of false alarm in silence and "
         f"{mode['missed_single_speaker']:,.1f} s of lone speech missed. {mode['caveat']}{notes}"
@@ -75,11 +76,12 @@ def _timing(mode: _Mode, private: bool) -> str:
 
 
 def _drift(mode: _Mode, private: bool) -> str:
-    return (
-        f"{plural(mode['extra_clusters'], 'extra cluster')} holding {mode['extra_seconds']:,.1f} s"
-        f", and {plural(mode['missing_clusters'], 'speaker')} without a cluster, "
-        f"speaking {mode['missing_seconds']:,.1f} s."
+    parts = (
+        f"{plural(count, f'{kind} cluster')} with {mode[f'{kind}_seconds']:,.1f} s of speech"
+        for kind in ("extra", "missing")
+        if (count := mode[f"{kind}_clusters"])
     )
+    return " and ".join(parts) + "."
 
 
 _SENTENCES: dict[str, Callable[[_Mode, bool], str]] = {

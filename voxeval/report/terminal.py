@@ -58,24 +58,29 @@ def _hanging(items: list[tuple[Text, str]]) -> table.Table:
     return grid
 
 
-def _width(block: Table, column: int) -> int:
-    """The widest cell. A heading of more than ten characters wraps at its spaces."""
-    heading = block.headers[column]
-    cells = [row[column] for row in block.rows + block.footer]
-    cells += heading.split() if len(heading) > 10 else [heading]
-    return max(cell_len(printable(cell)) for cell in cells)
+def _widths(block: Table, width: int) -> list[int]:
+    """Each column's widest cell. Long headings wrap at their spaces only if the table needs it."""
+    body = [
+        max((cell_len(printable(row[column])) for row in block.rows + block.footer), default=0)
+        for column in range(len(block.headers))
+    ]
+    whole = list(map(max, body, map(cell_len, block.headers)))
+    if sum(whole) + _GAP * (len(whole) - 1) <= width:
+        return whole
+    words = [[text] if len(text) <= 10 else text.split() for text in block.headers]
+    return [max(cells, *map(cell_len, own)) for cells, own in zip(body, words, strict=True)]
 
 
 def _column_sets(block: Table, width: int) -> list[dict[int, int | None]]:
     """Columns with their fixed widths, in as many tables as fit. Each repeats the first column."""
     sets: list[dict[int, int | None]] = []
-    room = 0
+    widths, room = _widths(block, width), 0
     for column in range(1, len(block.headers)):
-        fixed = None if column in block.text_columns else min(_width(block, column), _LABEL_WIDTH)
-        needed = _GAP + (fixed or min(_width(block, column), 12))
+        fixed = None if column in block.text_columns else min(widths[column], _LABEL_WIDTH)
+        needed = _GAP + (fixed or min(widths[column], 12))
         if needed > room:
             sets.append({0: None})
-            room = width - min(_width(block, 0), _LABEL_WIDTH)
+            room = width - min(widths[0], _LABEL_WIDTH)
         sets[-1][column] = fixed
         room -= needed
     return sets

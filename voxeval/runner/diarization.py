@@ -18,7 +18,7 @@ from voxeval.metrics.overlay import Overlay
 from voxeval.metrics.stretches import ErrorMap
 from voxeval.metrics.time import Scoring, people
 from voxeval.metrics.words import TCP_COLLAR, WordAlignment
-from voxeval.model.errors import InputError, unknown
+from voxeval.model.errors import InputError, a_few, located, unknown
 from voxeval.model.notes import Note, counted
 from voxeval.model.privacy import anonymized, names_someone
 from voxeval.model.recording import UNATTRIBUTED, Pair, Recording
@@ -90,7 +90,8 @@ class Diarization(Task[Recording]):
     def score(self, pairs: _Pairs) -> list[Row]:
         overlay = Overlay([self._pair(session, hypothesis) for session, hypothesis in pairs])
         scoring = cache(partial(Scoring.optimal, overlay))
-        attribution = Attribution(overlay)
+        with located(a_few(session.id for session, _ in pairs)):
+            attribution = Attribution(overlay)  # the first to need the overlapping pairs
         rows = [
             Row(pair.reference.id, scores, facts)
             for pair, scores, facts in zip(

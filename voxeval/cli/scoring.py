@@ -186,6 +186,5 @@ def _run(
 
 
 def show(text: str) -> None:
-    """Flush now, so that a full disk or a closed pipe is reported by us and not at exit."""
-    sys.stdout.write(text)
-    sys.stdout.flush()
+    """Print and flush, so that a full disk or a closed pipe is reported by us and not at exit."""
+    click.echo(text, nl=False)

@@ -1,105 +1,117 @@
-"""Draw a document in a terminal of up to 100 columns. No number is ever cut short."""
+"""Draw a document in a terminal of up to 100 columns. No number is ever cut short.
 
+Tables are laid out here because rich takes eight seconds over a corpus's `--details`.
+"""
+
+import os
 import shutil
 import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 
-from rich import box, table
-from rich.cells import cell_len
-from rich.console import Console, RenderableType
-from rich.text import Text
+from click import style, unstyle
+from rich.cells import cell_len, chop_cells
 
 from voxeval.report.blocks import Block, Bullets, Heading, Paragraph, Table, Verdict, printable
 
 _WIDEST, _NARROWEST = 100, 60
-_GAP = 2
-_LABEL_WIDTH = 34  # that the first column may keep before numbers move to a second table
+_GAP = "  "
+_LABEL_WIDTH = 34  # that the first column may keep before other columns move to a second table
+_LEAST_TEXT_WIDTH = 12
 
 
 def render(blocks: Sequence[Block]) -> str:
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDEST
-    console = Console(width=max(_NARROWEST, min(columns, _WIDEST)), highlight=False)
-    with console.capture() as captured:
-        for before, block in zip([None, *blocks], blocks, strict=False):
-            follows_title = isinstance(before, Heading) and before.level > 1
-            same_list = isinstance(block, Verdict) and isinstance(before, Verdict)
-            if before and not follows_title and not same_list and not isinstance(block, Bullets):
-                console.print()
-            for part in _draw(block, console.width):
-                console.print(part)
-    return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
+    width = max(_NARROWEST, min(columns, _WIDEST))
+    lines: list[str] = []
+    for before, block in zip([None, *blocks], blocks, strict=False):
+        follows_title = isinstance(before, Heading) and before.level > 1
+        same_list = isinstance(block, Verdict) and isinstance(before, Verdict)
+        if before and not follows_title and not same_list and not isinstance(block, Bullets):
+            lines.append("")
+        lines += _draw(block, width)
+    text = "\n".join(lines) + "\n"
+    return unstyle(text) if os.environ.get("NO_COLOR") else text  # click strips it for a pipe
 
 
-def _draw(block: Block, width: int) -> Iterator[RenderableType]:
+def _draw(block: Block, width: int) -> Iterator[str]:
     match block:
         case Heading(text, level):
-            yield _text(text, "bold underline" if level == 1 else "bold")
+            yield from (style(line, bold=True, underline=level == 1) for line in _wrap(text, width))
         case Paragraph(text):
-            yield _text(text, "dim")
+            yield from (style(line, dim=True) for line in _wrap(text, width))
         case Bullets(items):
-            yield _hanging([(Text("-"), item) for item in items])
+            for item in items:
+                yield "- " + "\n  ".join(_wrap(item, width - 2))
         case Verdict(passed, reason):
-            label = Text("PASS", "bold green") if passed else Text("FAIL", "bold red")
-            yield _hanging([(label, reason)])
+            label = style("PASS" if passed else "FAIL", "green" if passed else "red", bold=True)
+            yield f"{label} " + "\n     ".join(_wrap(reason, width - 5))
         case Table():
-            for number, columns in enumerate(_column_sets(block, width)):
-                yield from [Text()] * bool(number)
-                yield _table(block, columns)
+            for number, widths in enumerate(_layouts(block, width)):
+                yield from [""] * bool(number)
+                yield from _table(block, widths)
 
 
-def _text(text: str, style: str = "") -> Text:
-    return Text(printable(text), style, overflow="fold")
+def _wrap(text: str, width: int) -> list[str]:
+    text = printable(text)
+    if cell_len(text) <= width:
+        return [text]
+    lines = textwrap.wrap(text, width, break_on_hyphens=False)
+    return [part for line in lines for part in chop_cells(line, width)]  # wide characters
 
 
-def _hanging(items: list[tuple[Text, str]]) -> table.Table:
-    grid = table.Table.grid(padding=(0, 1))
-    for label, text in items:
-        grid.add_row(label, _text(text))
-    return grid
-
-
-def _widths(block: Table, width: int) -> list[int]:
-    """Each column's widest cell. Long headings wrap at their spaces only if the table needs it."""
+def _natural_widths(block: Table, width: int) -> list[int]:
+    """Each column's widest cell. Headings wrap at their spaces only if the table needs it."""
     body = [
         max((cell_len(printable(row[column])) for row in block.rows + block.footer), default=0)
         for column in range(len(block.headers))
     ]
     whole = list(map(max, body, map(cell_len, block.headers)))
-    if sum(whole) + _GAP * (len(whole) - 1) <= width:
+    if sum(whole) + len(_GAP) * (len(whole) - 1) <= width:
         return whole
-    words = [[text] if len(text) <= 10 else text.split() for text in block.headers]
-    return [max(cells, *map(cell_len, own)) for cells, own in zip(body, words, strict=True)]
+    words = (map(cell_len, heading.split()) for heading in block.headers)
+    return [max(cells, *own) for cells, own in zip(body, words, strict=True)]
 
 
-def _column_sets(block: Table, width: int) -> list[dict[int, int | None]]:
-    """Columns with their fixed widths, in as many tables as fit. Each repeats the first column."""
-    sets: list[dict[int, int | None]] = []
-    widths, room = _widths(block, width), 0
-    for column in range(1, len(block.headers)):
-        fixed = None if column in block.text_columns else min(widths[column], _LABEL_WIDTH)
-        needed = _GAP + (fixed or min(widths[column], 12))
-        if needed > room:
-            sets.append({0: None})
-            room = width - min(widths[0], _LABEL_WIDTH)
-        sets[-1][column] = fixed
-        room -= needed
-    return sets
+def _layouts(block: Table, width: int) -> list[dict[int, int]]:
+    """Widths by column, for as many tables as it takes. Each repeats the first column."""
+    natural = _natural_widths(block, width)
+    layouts: list[dict[int, int]] = []
+    for column in range(1, len(natural)):
+        most = _LEAST_TEXT_WIDTH if column in block.text_columns else width - _LABEL_WIDTH - 2
+        needed = min(natural[column], most)
+        if not layouts or _total(layouts[-1]) + len(_GAP) + needed > width:
+            layouts.append({0: min(natural[0], _LABEL_WIDTH)})
+        layouts[-1][column] = needed
+    for layout in layouts:
+        for column in sorted(layout, key=natural.__getitem__):
+            layout[column] = min(natural[column], layout[column] + width - _total(layout))
+    return layouts
 
 
-def _table(block: Table, columns: dict[int, int | None]) -> table.Table:
-    drawn = table.Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for column, width in columns.items():
-        drawn.add_column(
-            _text(block.headers[column]),
-            justify="left" if column in block.text_columns else "right",
-            width=width,
-            overflow="fold",
-        )
-    for row in block.rows:
-        drawn.add_row(*(_text(row[column]) for column in columns))
-    drawn.add_section()
+def _total(widths: dict[int, int]) -> int:
+    return sum(widths.values()) + len(_GAP) * (len(widths) - 1)
+
+
+def _table(block: Table, widths: dict[int, int]) -> Iterator[str]:
+    def lines(row: list[str], at_bottom: bool = False) -> Iterator[str]:
+        cells = [_wrap(row[column], width) for column, width in widths.items()]
+        height = max(map(len, cells))
+        blanks = ([""] * (height - len(cell)) for cell in cells)
+        cells = [b + c if at_bottom else c + b for c, b in zip(cells, blanks, strict=True)]
+        for texts in zip(*cells, strict=True):
+            yield _GAP.join(map(padded, texts, widths)).rstrip()
+
+    def padded(text: str, column: int) -> str:
+        space = " " * (widths[column] - cell_len(text))
+        return text + space if column in block.text_columns else space + text
+
+    rule = ("─" if "utf" in (sys.stdout.encoding or "").lower() else "-") * _total(widths)
+    yield from (style(line, bold=True) for line in lines(block.headers, at_bottom=True))
+    yield rule
+    yield from (line for row in block.rows for line in lines(row))
+    yield from [rule] * bool(block.footer)
     for number, row in enumerate(block.footer):
-        drawn.add_row(
-            *(_text(row[column]) for column in columns), style="dim" if number else "bold"
+        yield from (
+            style(line, dim=True) if number else style(line, bold=True) for line in lines(row)
         )
-    return drawn

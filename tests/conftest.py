@@ -10,6 +10,8 @@ from hypothesis import settings
 
 from voxeval.cli import cli
 
+DATA = os.environ.get("VOXEVAL_DATA") and Path(os.environ["VOXEVAL_DATA"]).resolve()
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.register_profile("thorough", deadline=None, database=None, max_examples=2000)
 settings.load_profile("seeded")
@@ -58,9 +60,9 @@ def write(tmp_path):
 @pytest.fixture(scope="session")
 def data():
     """Public corpora that are not ours to commit; docs/development.md lists them."""
-    if not os.environ.get("VOXEVAL_DATA"):
+    if not DATA:
         pytest.skip("set VOXEVAL_DATA to the folder of public corpora")
-    return Path(os.environ["VOXEVAL_DATA"]).resolve()
+    return DATA
 
 
 @pytest.hookimpl(wrapper=True)

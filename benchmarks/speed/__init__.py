@@ -1,0 +1,1 @@
+"""The speed benchmark. A case is a function that times some work and yields rows of the table."""

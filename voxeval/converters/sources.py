@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 PathLike: TypeAlias = str | os.PathLike[str]
 T = TypeVar("T")
 
-_ZOOM_EXTRAS = (".cc.vtt", "chat.txt")
+_ZOOM_CAPTIONS = ".cc.vtt"  # it lies beside the transcript, and names no speakers
 
 
 @dataclass
@@ -70,28 +70,33 @@ def load_uem(place: PathLike) -> tuple[dict[str, list[Span]], list[Path]]:
     return dict(spans), paths
 
 
+def load_speech(place: PathLike) -> Loaded[Recording]:
+    """Any known format outside an evaluation, where a caption without a name is nobody's turn."""
+    try:
+        loaded = load_diarization(place)
+    except UnknownFormatError as error:
+        try:
+            texts = load_alignment(place)
+        except UnknownFormatError:
+            raise error from None
+        found = {id: text.to_recording() for id, text in texts.recordings.items()}
+        return Loaded(texts.name, found, texts.paths, texts.notes)
+    loaded.recordings |= {id: r.as_reference() for id, r in loaded.recordings.items() if r.captions}
+    return loaded
+
+
 def load_annotations(path: PathLike) -> "dict[str, Annotation]":
     """Read a file, folder or glob of any known format as `{recording id: Annotation}`.
 
     Gold alignment rows and aligned tokens are labelled by character range, as in `0-82`.
     """
-    try:
-        recordings = [speech(found) for found in load_diarization(path).recordings.values()]
-    except UnknownFormatError as error:
-        try:
-            recordings = [text.to_recording() for text in load_alignment(path).recordings.values()]
-        except UnknownFormatError:
-            raise error from None
-    return {recording.id: recording.to_annotation() for recording in recordings}
-
-
-def speech(recording: Recording) -> Recording:
-    """A recording outside any evaluation, where a caption without a name is no speaker's turn."""
-    return recording.as_reference() if recording.captions else recording
+    return {id: found.to_annotation() for id, found in load_speech(path).recordings.items()}
 
 
 def resolve(path: PathLike, folder: Path = Path()) -> Path:
     """A path as a manifest or config writes it: from that file's folder, with `~` expanded."""
+    if "\0" in os.fspath(path):
+        raise InputError(f"the path {quoted(os.fspath(path))} holds a NUL character; remove it")
     return folder / os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on `~nobody`)
 
 
@@ -109,7 +114,8 @@ def _load(
     loaded: Loaded[R] = Loaded(", ".join(map(str, places)))
     endings = {*VAGUE_ENDINGS, *(ending for format in formats for ending in format.endings)}
     passed_over: dict[Path, InputError] = {}
-    for path, was_named in (file for place in places for file in _files(place, endings)):
+    files = dict(file for place in places for file in _files(place, endings))  # each one once
+    for path, was_named in files.items():
         vague = not was_named and path.suffix.lower() in VAGUE_ENDINGS
         try:
             with located(path):
@@ -161,7 +167,7 @@ def _files(place: PathLike, endings: Collection[str]) -> Iterator[tuple[Path, bo
         if path.suffix and not glob.has_magic(path.suffix):
             endings = {*endings, path.suffix.lower()}
     for file in sorted(set(found)):
-        if file.suffix.lower() in endings and not file.name.lower().endswith(_ZOOM_EXTRAS):
+        if file.suffix.lower() in endings and not file.name.lower().endswith(_ZOOM_CAPTIONS):
             yield file, False
 
 

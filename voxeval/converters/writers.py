@@ -42,7 +42,12 @@ def _rttm(recordings: list[Recording]) -> tuple[str, list[Note]]:
         recordings_without_speech=sum(not (r.speakers or r.unscored) for r in recordings),
     )
     respelt = sum(old != new for old, new in [*ids.items(), *names.items()])
-    return "".join(lines), lost + counted("Names and ids respelt as one word for RTTM", respelt)
+    notes = lost + counted("Names and ids respelt as one word for RTTM", respelt)
+    notes += counted(
+        "Unscored spans written as NOSCORE lines, which pyannote skips and meeteval reads as turns",
+        sum(len(recording.unscored) for recording in recordings),
+    )
+    return "".join(lines), notes
 
 
 def _seglst(recordings: list[Recording]) -> tuple[str, list[Note]]:
@@ -128,4 +133,4 @@ def _single_words(names: Iterable[str], is_speaker: bool = False) -> dict[str, s
 
 
 def _json(value: object) -> str:
-    return json.dumps(value, indent=1) + "\n"
+    return json.dumps(value, indent=1, ensure_ascii=False) + "\n"

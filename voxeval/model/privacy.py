@@ -1,15 +1,20 @@
 """Take people's names out of a recording before anything is computed from it or written."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from msgspec import structs
 
 from voxeval.model.recording import UNATTRIBUTED, Recording
 
-_LETTERS = re.compile(r"[^\W\d_]+")
-_NOT_PERSONAL = {"speaker", "spk", "sid", "label"}
+# `\w` leaves out the vowel signs of the Indic scripts, which would cut a name into single letters.
+_LETTERS = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963\u0970-\u0dff])+")
+_NOT_PERSONAL = {
+    *("speaker", "spk", "sid", "label", "unattributed", "peer"),
+    *("zoom", "user", "audio", "shared", "by", "the", "she", "her", "he", "him", "they", "them"),
+}
 
 
 def aliases(recording: Recording, prefix: str) -> dict[str, str]:
@@ -30,13 +35,43 @@ def anonymized(recording: Recording, prefix: str) -> Recording:
     return replace(recording, speakers=speakers, transcript=transcript)
 
 
-def name_parts(name: str) -> set[str]:
-    """The words of a display name that could identify someone."""
-    words = (word.strip("()[],.|") for word in name.replace("_", " ").split())
-    return {word for word in words if len(word) > 2 and word.lower() not in _NOT_PERSONAL}
-
-
 def names_someone(text: str, names: Iterable[str]) -> bool:
-    """Whether an id such as `ada-interview` gives away one of the speakers."""
-    words = set(_LETTERS.findall(text.casefold()))
-    return any(part.casefold() in words for name in names for part in name_parts(name))
+    """Whether an id such as `ada-interview` or `AdaQuill` gives away one of the speakers."""
+    plain = _folded(text)
+    words = set(_LETTERS.findall(plain))
+    parts = (_folded(part) for name in names for part in _name_parts(name))
+    # A short name inside a longer word is chance, except in a script without spaces.
+    return any(p in (words if len(p) < 4 and p.isascii() else plain) for p in parts)
+
+
+def name_hider(alias: Mapping[str, str]) -> Callable[[str], str]:
+    """A function that replaces each word of a name, in what was said, with that name's alias."""
+    stand_ins = {
+        _folded(part): stand_in
+        for name, stand_in in alias.items()
+        for part in _name_parts(name)
+        if name.islower() or not part.islower()  # not the `van` of `Ada van Quill`
+    }
+
+    def hide(text: str) -> str:
+        has_capitals = not text.islower()  # then `will` is a verb, and `Will` a name
+
+        def replaced(word: re.Match[str]) -> str:
+            is_common = has_capitals and word[0].islower() and word[0] not in alias
+            return word[0] if is_common else stand_ins.get(_folded(word[0]), word[0])
+
+        return _LETTERS.sub(replaced, unicodedata.normalize("NFC", text))
+
+    return hide
+
+
+def _name_parts(name: str) -> list[str]:
+    """The words of a display name that could identify someone."""
+    words = _LETTERS.findall(name)
+    return [word for word in words if len(word) > 1 and word.lower() not in _NOT_PERSONAL]
+
+
+def _folded(text: str) -> str:
+    """`Inés` as a file name or a recogniser may spell it: `ines`."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))

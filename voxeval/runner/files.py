@@ -1,29 +1,30 @@
 """The jobs that need no second side: converting files, and surveying them."""
 
-import re
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from msgspec import structs
 
 from voxeval.converters.output import write_files
-from voxeval.converters.sources import PathLike, load_diarization, speech
+from voxeval.converters.sources import PathLike, load_diarization, load_speech
 from voxeval.converters.writers import writer_for
 from voxeval.metrics.survey import survey
 from voxeval.model.errors import located
 from voxeval.model.notes import Note, counted, gather
-from voxeval.model.privacy import aliases, anonymized, name_parts, names_someone
+from voxeval.model.privacy import aliases, anonymized, name_hider, names_someone
 from voxeval.model.recording import Recording
 
 
 def convert(source: PathLike, output: Path, anonymize: bool = False) -> list[Note]:
     """Write `source` in the format that `output`'s name asks for, and say what changed."""
     write = writer_for(output)
-    loaded = load_diarization(source)
-    recordings = [speech(recording) for recording in loaded.recordings.values()]
+    loaded = load_speech(source)
+    recordings = list(loaded.recordings.values())
     if anonymize:
-        recordings = [_nameless(each, number) for number, each in enumerate(recordings, 1)]
+        free_ids = (id for n in count(1) if (id := f"recording_{n}") not in loaded.recordings)
+        recordings = [_nameless(each, id) for each, id in zip(recordings, free_ids, strict=False)]
     with located(source):
         text, notes = write(recordings)
     write_files({output: text}, loaded.paths.values())
@@ -33,25 +34,16 @@ def convert(source: PathLike, output: Path, anonymize: bool = False) -> list[Not
     return [note.on("Input") for note in read] + notes
 
 
-def _nameless(recording: Recording, number: int) -> Recording:
+def _nameless(recording: Recording, spare_id: str) -> Recording:
     """The words stay, since they are there to be scored, less the speakers' names among them."""
-    spoken = {
-        part: alias
-        for name, alias in aliases(recording, "speaker").items()
-        for part in name_parts(name)
-        if not part.islower()  # `Zoom user` must not take the word `user` with it
-    }
+    alias = aliases(recording, "speaker")
     hidden = anonymized(recording, "speaker")
-    if names_someone(recording.id, recording.speakers):
-        hidden = replace(hidden, id=f"recording_{number}")
+    if names_someone(recording.id, alias):
+        hidden = replace(hidden, id=spare_id)
     if not hidden.transcript:
         return hidden
-    transcript = [
-        structs.replace(
-            line, text=re.sub(r"\w+", lambda w: spoken.get(w[0], w[0]), line.text or "")
-        )
-        for line in hidden.transcript
-    ]
+    hide = name_hider(alias)
+    transcript = [structs.replace(line, text=hide(line.text or "")) for line in hidden.transcript]
     note = Note("speakers' names are replaced in the text too; other personal words stay")
     return replace(hidden, transcript=transcript, notes=[*hidden.notes, note])
 

@@ -14,7 +14,7 @@ _TARGET = "target_segment_accuracy"
 
 
 class Entry(Struct):
-    events: str
+    events: str = ""
     reference: str = ""
     labels: str = ""  # another name for `reference`
     id: Name | None = None
@@ -43,7 +43,10 @@ def read(path: Path) -> Manifest:
         if not manifest.sessions:
             raise InputError("`sessions` is empty; list at least one")
         for number, entry in enumerate(manifest.sessions, 1):
-            entry.reference = entry.reference or entry.labels
+            entry.events = entry.events.strip()
+            entry.reference = entry.reference.strip() or entry.labels.strip()
+            if not entry.events:  # an empty path would name the manifest's whole folder
+                raise InputError(f"session {number}: needs an `events` file")
             if not entry.reference:
                 raise InputError(f"session {number}: needs a `reference` (or `labels`) file")
         return manifest

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 from msgspec import Struct
@@ -14,10 +14,9 @@ from voxeval.converters.values import Time
 from voxeval.model.errors import InputError, located, quoted, unknown
 from voxeval.runner.gates import Gate
 
-S = TypeVar("S", bound=Struct)
-
 _PATH_KEYS = ("reference", "hypothesis", "audio", "uem")
 _WORD_KEYS = ("task", "speaker_count", "normalize", "engine", "metric")
+_TABLE_KEYS = ("corpus", "sessions", "systems", "gates")
 
 
 class SessionEntry(Struct):
@@ -82,17 +81,16 @@ def read_config(path: Path) -> tuple[Config, list[Path]]:
 
 def _read(path: Path) -> dict[str, Any]:
     with located(path):
+        text = Source.read(path).text
         try:
-            values = tomllib.loads(Source.read(path).text)
+            values = tomllib.loads(text)
         except RecursionError:
             raise InputError(TOO_DEEP) from None
-        except InputError:
-            raise
         except ValueError as error:
-            raise InputError(f"not valid TOML: {error}") from None
+            hint = "; write a path with / or in 'single quotes'" if "\\" in text else ""
+            raise InputError(f"not valid TOML: {error}{hint}") from None
         folder = path.absolute().parent
         values = _table(values, Config, folder)
-        shaped(values.get("include"), str | None)  # type: ignore[arg-type]
         if "corpus" in values:
             with located("[corpus]"):
                 values["corpus"] = _table(values["corpus"], Corpus, folder)
@@ -106,9 +104,9 @@ def _read(path: Path) -> dict[str, Any]:
         return values
 
 
-def _table(table: object, shape: type[S], folder: Path) -> dict[str, Any]:
+def _table(table: object, shape: type[Struct], folder: Path) -> dict[str, Any]:
     """Check a table's keys, and anchor its paths to the file that names them."""
-    known = [field.name for field in msgspec.structs.fields(shape)]
+    known = {field.name: field.type for field in msgspec.structs.fields(shape)}
     values: dict[str, Any] = {}
     for written, value in _as_table(table).items():
         key = written.strip().lower().replace("-", "_")
@@ -116,14 +114,24 @@ def _table(table: object, shape: type[S], folder: Path) -> dict[str, Any]:
             raise unknown("key", written, known)
         if key in values:
             raise InputError(f"the key {quoted(key)} stands twice; keep one")
-        if isinstance(value, str) and key in _PATH_KEYS:
-            if not value.strip():
-                raise InputError(f"`{key}` is empty; give a path, or leave the key out")
-            value = str(resolve(value.strip(), folder))
-        elif isinstance(value, str) and key in _WORD_KEYS:
-            value = value.strip().lower()
-        values[key] = value
+        with located(f"`{key}`"):
+            values[key] = value if key in _TABLE_KEYS else _value(key, value, known[key], folder)
     return values
+
+
+def _value(key: str, value: object, kind: Any, folder: Path) -> object:
+    """Checked here, since an error about the whole config could not name the table."""
+    if isinstance(value, str) and key in _PATH_KEYS:
+        if not value.strip():
+            raise InputError("is empty; give a path, or leave the key out")
+        return str(resolve(value.strip(), folder))
+    if isinstance(value, str) and key in _WORD_KEYS:
+        value = value.strip().lower()
+    if get_origin(kind) is Literal and value not in get_args(kind):
+        raise unknown("value", str(value), get_args(kind))
+    if key == "collars" and not isinstance(value, list):
+        value = [value]
+    return shaped(msgspec.to_builtins(value), kind)  # TOML reads a bare 00:00:50 as a time of day
 
 
 def _as_table(value: object) -> dict[str, Any]:

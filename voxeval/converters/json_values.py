@@ -19,7 +19,10 @@ def first_json_value(text: str) -> tuple[Any, bool]:
         value, end = _DECODER.raw_decode(text, len(text) - len(text.lstrip()))
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if "\n" in text else ""
-        raise InputError(f"{line}column {error.colno}: not valid JSON ({error.msg})") from None
+        raise InputError(
+            f"{line}column {error.colno}: not valid JSON ({error.msg}); "
+            "look there for a comment, a spare comma, a wrong quote or a cut-off end"
+        ) from None
     except RecursionError:
         raise InputError(TOO_DEEP) from None
     except ValueError as error:

@@ -9,7 +9,7 @@ from voxeval.converters.values import clean_name, span, typed_name, unify_case
 from voxeval.model.errors import InputError, UnknownFormatError, located
 from voxeval.model.recording import Recording, Utterance
 
-_AUDACITY_LINE = re.compile(r"^ *-?\d[\d.,]* *\t *-?\d[\d.,]* *\t", re.MULTILINE)
+_AUDACITY_LINE = re.compile(r'^(?:[ "]*-?\d[-+\d.,:eE]*(?<=\d)[ "]*\t){2}[^\t\n]*\t*$', re.M)
 
 
 def is_table(source: Source) -> bool:
@@ -33,8 +33,8 @@ def read_spreadsheet(source: Source) -> list[Recording]:
 
 
 def is_audacity(source: Source) -> bool:
-    first_line = source.text[:10_000].lstrip().partition("\n")[0]
-    return _AUDACITY_LINE.match(first_line) is not None
+    # Any line will do: a slip in the first must give an error, not hide the file in a folder.
+    return bool(_AUDACITY_LINE.search(source.text[:10_000])) and not find_header(source, ())
 
 
 def read_audacity(source: Source) -> list[Recording]:
@@ -42,7 +42,7 @@ def read_audacity(source: Source) -> list[Recording]:
     for number, line in enumerate(source.lines, 1):
         if line.strip() and not line.startswith(("\\", "#")):  # `\` gives a label's frequencies
             with located("line", number):
-                cells = line.rstrip().split("\t")
+                cells = [cell.strip(' "') for cell in line.rstrip().split("\t")]
                 if len(cells) != 3:
                     raise InputError(
                         f"has {len(cells)} cells; expected start, end and speaker with tabs "

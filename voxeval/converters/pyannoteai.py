@@ -15,7 +15,7 @@ class _Item(Struct):
     start: Time
     end: Time
     speaker: Name | None
-    text: str | None = None
+    text: str | None = None  # a turn of the diarization has none
 
 
 class _Output(Struct):
@@ -30,15 +30,17 @@ def matches(source: Source) -> bool:
 
 def read(source: Source) -> list[Recording]:
     job = shaped(source.json, dict[str, object])
-    if "diarization" not in job and not job.get("output"):
-        status = quoted(job.get("status"))
-        raise InputError(f"the job has no output (status {status}); save it once it has succeeded")
     fields = shaped(job.get("output") or job, dict[str, object])
+    if "diarization" not in fields:
+        raise InputError(
+            f"the job has no `diarization` (status {quoted(job.get('status'))}); "
+            "save it once it has succeeded"
+        )
     output = shaped({key.replace("_", ""): value for key, value in fields.items()}, _Output)
     transcript = None
     if output.wordleveltranscription:
         transcript = _join(_utterances(output.wordleveltranscription, "word"))
-    elif output.turnleveltranscription is not None:
+    elif output.turnleveltranscription:
         transcript = _utterances(output.turnleveltranscription, "transcribed turn")
     turns = _utterances(output.diarization, "turn")
     return [Recording.from_utterances(source.id, turns, transcript=transcript)]
@@ -49,7 +51,7 @@ def _utterances(items: list[_Item], kind: str) -> list[Utterance]:
     for number, item in enumerate(items, 1):
         with located(kind, number):
             times = span(item.start, item.end)
-        utterances.append(Utterance(*times, speaker_name(item.speaker), item.text))
+        utterances.append(Utterance(*times, speaker_name(item.speaker), item.text or ""))
     return utterances
 
 

@@ -7,7 +7,15 @@ from msgspec import Struct
 
 from voxeval.converters.json_values import first_json_value, shaped
 from voxeval.converters.source import Source
-from voxeval.converters.values import Name, Time, clean_name, span, speaker_name
+from voxeval.converters.values import (
+    Name,
+    Time,
+    as_text,
+    clean_name,
+    lacking_text,
+    span,
+    speaker_name,
+)
 from voxeval.model.errors import InputError, located
 from voxeval.model.recording import Recording, Utterance
 
@@ -25,18 +33,18 @@ def matches(source: Source) -> bool:
 
 
 def read(source: Source) -> list[Recording]:
-    utterances: dict[Name | None, list[Utterance]] = defaultdict(list)
+    utterances: dict[str, list[Utterance]] = defaultdict(list)
     for place, value in _items(source):
         with located(*place):
             segment = shaped(value, _Segment)
             times = span(segment.start_time, segment.end_time)
-            id = None if segment.session_id is None else clean_name(segment.session_id)
-            text = None if segment.words is None else str(segment.words)
+            id = "" if segment.session_id is None else clean_name(segment.session_id)
+            text = None if segment.words is None else as_text(segment.words)
             utterances[id].append(Utterance(*times, speaker_name(segment.speaker), text))
-            if None in utterances and len(utterances) > 1:
+            if "" in utterances and len(utterances) > 1:
                 raise InputError("some segments have a `session_id` and some none; give all one")
     return [
-        Recording.from_utterances(source.id if id is None else str(id), segments)
+        Recording.from_utterances(id or source.id, segments, notes=lacking_text(segments))
         for id, segments in utterances.items()
     ]
 

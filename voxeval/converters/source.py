@@ -1,5 +1,6 @@
 """One input file, as bytes, text or JSON. Every reader starts from here."""
 
+import logging
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +15,15 @@ from voxeval.model.errors import InputError
 from voxeval.model.units import MAX_FILE_BYTES
 
 _ENDING = re.compile(
-    r"((^|\.)transcript\.vtt|(^|-)events\.jsonl|(^|-)reference\.json|\.seglst\.jsonl?|\.[^.]*)$",
+    r"((^|\.)transcript\.vtt|(^|-)events\.jsonl|(^|-)reference\.json|\.seglst\.jsonl?"
+    r"|\.(vtt|srt|rttm|jsonl?|[ct]sv))(\.txt)?$"  # Notepad adds `.txt` to a name
+    r"|\.[^.]*$",
     re.IGNORECASE,
 )
 _NON_ASCII = bytes(range(128, 256))
+
+# The decoder takes an empty file for a failure, and would print a warning about it.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 @dataclass

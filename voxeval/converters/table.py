@@ -88,7 +88,7 @@ def find_header(source: Source, needed: Collection[str]) -> tuple[int, str] | No
 def read_table(source: Source, header_at: tuple[int, str]) -> Table:
     index, separator = header_at
     records = _records(source.lines[index:], separator, index)
-    header_line, header = next(records)
+    header_line, header = next(records, (index + 1, []))
     headings = [_heading(cell) for cell in header]
     names = [name for name, _ in headings]
     places = {}
@@ -99,6 +99,9 @@ def read_table(source: Source, header_at: tuple[int, str]) -> Table:
             places[column] = names.index(found)
     if "start" not in places or not places.keys() & {"end", "duration"}:
         raise InputError(f"line {header_line}: the header's quotes hide its time columns")
+    units = {column: headings[at][1] for column, at in places.items()}
+    if units["start"] != units.get("end", units["start"]):
+        raise InputError(f"line {header_line}: start and end have different units; give both one")
     rows = {}
     for number, cells in records:
         if any(cells[len(header) :]):
@@ -108,7 +111,7 @@ def read_table(source: Source, header_at: tuple[int, str]) -> Table:
             )
         if cells != header:  # tables pasted together repeat it
             rows[number] = {c: cells[at] if at < len(cells) else "" for c, at in places.items()}
-    return Table(rows, {column: headings[at][1] for column, at in places.items()}, separator)
+    return Table(rows, units, separator)
 
 
 def _records(lines: list[str], separator: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
@@ -126,7 +129,8 @@ def _records(lines: list[str], separator: str, skipped: int) -> Iterator[tuple[i
         for record in reader:
             cells = [cell.strip() for cell in record]
             is_comment = cells and cells[0].startswith("#") and not any(cells[1:])
-            if any(cell.strip("-=") for cell in cells) and not is_comment:
+            is_rule = not any(cell.strip("-=:`") for cell in cells)  # or an empty row
+            if not (is_rule or is_comment):
                 yield number, cells
             number = skipped + reader.line_num + 1
     except csv.Error as error:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from math import isnan
 from typing import TypeAlias
 
 from msgspec import structs
@@ -21,6 +22,7 @@ MAX_OFFSET = 2**40
 
 _CLOCK = re.compile(r"([-+]?)(?:(\d{1,6}):)?(\d{1,6}):([0-5]?\d(?:\.\d*)?|60(?:\.0*)?)")
 _WITH_UNIT = re.compile(r"([-+]?[\d.]+) ?(ms|s|secs?|seconds?)", re.IGNORECASE)
+_INVISIBLE = re.compile("[\0\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]")
 _GROUPED = re.compile(r"\d{1,3}([,. '])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+|\d{1,3}([ '])\d{3}")
 
 
@@ -87,10 +89,15 @@ def _offset(value: object) -> int:
 @lru_cache(maxsize=4096)
 def clean_name(name: Name) -> str:
     """One spelling for what looks the same: composed accents, single spaces, `2` for `2.0`."""
-    if isinstance(name, float) and name.is_integer():
-        name = int(name)
-    text = str(name).encode(errors="replace").decode()
+    text = _INVISIBLE.sub("", as_text(name).encode(errors="replace").decode())
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def as_text(value: Name) -> str:
+    """Undo what a data frame does to text: `2` becomes 2.0 there, and a blank becomes NaN."""
+    if isinstance(value, float) and isnan(value):
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def speaker_name(name: Name | None) -> str:
@@ -103,6 +110,13 @@ def typed_name(name: Name) -> str:
     if cleaned := clean_name(name):
         return cleaned
     raise InputError(f"has no speaker; name one, or write {UNATTRIBUTED} if nobody is known")
+
+
+def lacking_text(utterances: list[Utterance]) -> list[Note]:
+    """One segment without text turns the word scores off, which must not go unsaid."""
+    count = sum(line.text is None for line in utterances)
+    text = "segments without text, so no words are scored"
+    return counted(text, count) if count < len(utterances) else []
 
 
 def unify_case(

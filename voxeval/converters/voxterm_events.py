@@ -1,5 +1,6 @@
 """VoxTerm's `*-events.jsonl`, from the file transcriber or the live app."""
 
+from collections import Counter
 from typing import Any
 
 import msgspec
@@ -48,13 +49,16 @@ def read(source: Source) -> list[Recording]:
         ends = (end for end in logged + starts[index + 1 : index + 2] if end > start)
         end = next(ends, start + source.fallback_turn_seconds)
         utterances.append(Utterance(start, end, _cluster(event), event.text))
-    peers = sum(event.kind == "peer_text" for event in events.values())
+    unscored = Counter(e.kind for e in events.values() if e.text and e.kind != "text")
+    notes = counted("torn last lines skipped", torn)
+    notes += counted("peer lines not scored", unscored.pop("peer_text", 0))
+    notes += counted("lines with text but of an unknown kind, not scored", unscored.total())
     recording = Recording.from_utterances(
         source.id,
         utterances,
         transcript=utterances,
         wall_clock=any(event.audio_offset in (None, "") for event in texts.values()),
-        notes=counted("torn last lines skipped", torn) + counted("peer lines not scored", peers),
+        notes=notes,
     )
     return [recording]
 
@@ -72,7 +76,9 @@ def _events(lines: list[str]) -> tuple[dict[int, _Event], int]:
         except msgspec.DecodeError as error:
             if not line.strip():
                 continue
-            if number == len(lines) and not isinstance(error, msgspec.ValidationError):
+            # A last line that was written to its end is wrong, not torn.
+            is_cut = "truncated" in str(error) or not line.rstrip().endswith("}")
+            if number == len(lines) and is_cut and not isinstance(error, msgspec.ValidationError):
                 return events, 1
             raise InputError(f"line {number}: not a VoxTerm event ({error})") from None
         if event.kind != "amplitude":  # nearly all of a live log

@@ -1,10 +1,21 @@
 """VoxTerm's reference JSON: `{"session_id", "speakers", "segments"}`, or the bare segments."""
 
+import re
+
 from msgspec import Struct
 
 from voxeval.converters.json_values import shaped
 from voxeval.converters.source import Source
-from voxeval.converters.values import Name, Time, clean_name, span, typed_name, unify_case
+from voxeval.converters.values import (
+    Name,
+    Time,
+    as_text,
+    clean_name,
+    lacking_text,
+    span,
+    typed_name,
+    unify_case,
+)
 from voxeval.model.errors import InputError, located, quoted
 from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
 
@@ -23,8 +34,7 @@ class _Reference(Struct):
 
 
 def matches(source: Source) -> bool:
-    keys = source.keys
-    return bool(keys & {"segments", "start"}) or source.data.translate(None, b" \t\r\n") == b"[]"
+    return bool(source.keys & {"segments", "start"} or re.fullmatch(r"\s*\[\s*\]\s*", source.text))
 
 
 def read(source: Source) -> list[Recording]:
@@ -33,7 +43,7 @@ def read(source: Source) -> list[Recording]:
     utterances = []
     for number, segment in enumerate(reference.segments, 1):
         with located("segment", number):
-            text = None if segment.text is None else str(segment.text)
+            text = None if segment.text is None else as_text(segment.text)
             times = span(segment.start, segment.end)
             utterances.append(Utterance(*times, typed_name(segment.speaker), text))
     listed = dict.fromkeys(map(clean_name, reference.speakers or ()))
@@ -44,5 +54,6 @@ def read(source: Source) -> list[Recording]:
                 f"segment {number}: the speaker {quoted(utterance.speaker)} is not in `speakers`; "
                 "add it there or correct the name"
             )
+    notes += lacking_text(utterances)
     id = "" if reference.session_id is None else clean_name(reference.session_id)
     return [Recording.from_utterances(id or source.id, utterances, notes=notes)]

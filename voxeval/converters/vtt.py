@@ -4,6 +4,7 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from voxeval.converters.json_values import first_json_value
 from voxeval.converters.source import Source
@@ -11,8 +12,8 @@ from voxeval.converters.values import clean_name, span, speaker_name
 from voxeval.model.errors import InputError, located, quoted
 from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
 
-_TIMING = re.compile(r"\s*(-?\d[-\d:.,]*)\s*-->\s*(\S+)")
-_UNPADDED = re.compile(r"^\s*-?\d+:(\d:\d+|\d+:\d)\.\d+\s*-->|-->\s*\d+:(\d:\d+|\d+:\d)\.", re.M)
+_TIMING = re.compile(r"(-?\d[-\d:.,]*)\s*-->\s*(\S+)")
+_UNPADDED = re.compile(r"-?\d+:(\d:\d+|\d+:\d)\.")
 _SIDE_BLOCK = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)", re.IGNORECASE)
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>", re.IGNORECASE)
 _TAG = re.compile(r"</?(?:[vcibu]|lang|ruby|rt|font)(?:[.\s][^<>]*)?>|<[\d:.]+>", re.IGNORECASE)
@@ -23,18 +24,19 @@ _LEAST_NAMED = 0.1  # captions without speakers still have the odd colon
 
 
 def matches(source: Source) -> bool:
-    return source.text[:100].lstrip().upper().startswith("WEBVTT")
+    head = source.text[:200].lstrip().split("\n")[:2]  # SRT opens with a number and its times
+    return head[0].upper().startswith("WEBVTT") or any(map(_TIMING.match, head))
 
 
 def read(source: Source) -> list[Recording]:
     cues = list(_cues(source))
     tagged = any(_VOICE.search(text) or text.startswith('{"') for *_, text in cues)
-    prefixes = Counter(_split_prefix(text)[0] for *_, text in cues)
+    prefixes = Counter(_split_prefix(_plain(text))[0] for *_, text in cues)
     utterances = []
     for number, start, end, text in cues:
         with located("line", number):
-            voices = _teams_voices(text) if tagged else [_zoom_voice(text, prefixes)]
-        utterances += [Utterance(start, end, name, _plain(words)) for name, words in voices]
+            voices = _teams_voices(text) if tagged else [_zoom_voice(_plain(text), prefixes)]
+        utterances += [Utterance(start, end, name, words) for name, words in voices]
     if sum(cue.speaker != UNATTRIBUTED for cue in utterances) < _LEAST_NAMED * len(utterances):
         raise InputError(
             "its cues name no speakers, like Zoom's closed captions (.cc.vtt); "
@@ -46,18 +48,18 @@ def read(source: Source) -> list[Recording]:
 def _cues(source: Source) -> Iterator[tuple[int, float, float, str]]:
     """Each cue's line number, times and text. Text outside any cue is an error, never dropped."""
     lines = [line.strip() for line in source.lines]
-    timings = [index for index, line in enumerate(lines) if _TIMING.match(line)]
-    _check_no_cue(lines, 0, timings[0] if timings else len(lines), is_header=bool(timings))
+    timings = {i: found.groups() for i, line in enumerate(lines) if (found := _TIMING.match(line))}
+    _check_no_cue(lines, 0, min(timings, default=len(lines)), is_header=bool(timings))
     # Teams writes 2.080 s as `0:0:2.80`: unpadded, the last field counts milliseconds.
-    unpadded = _UNPADDED.search(source.text) is not None
-    for index, following in zip(timings, [*timings[1:], len(lines) + 1], strict=False):
+    unpadded = any(_UNPADDED.match(time) for times in timings.values() for time in times)
+    for index, following in pairwise([*timings, len(lines) + 1]):
         stop = index + 1
         while stop < min(following, len(lines)) and lines[stop]:
             stop += 1
         _check_no_cue(lines, stop, following)
         if stop == following and lines[stop - 1].isdigit():
             stop -= 1  # no blank line before the next cue's number
-        start, end = _TIMING.findall(lines[index])[0]
+        start, end = timings[index]
         with located("line", index + 1):
             times = span(_padded(start), _padded(end)) if unpadded else span(start, end)
         yield index + 1, *times, " ".join(lines[index + 1 : stop])
@@ -95,7 +97,7 @@ def _zoom_voice(text: str, prefixes: Counter[str]) -> tuple[str, str]:
     sentence = len(parts) >= 3 and 2 * sum(part.islower() for part in parts) > len(parts)
     if not name or (prefixes[name] == 1 and (sentence or len(name) > _LONGEST_NAME)):
         return UNATTRIBUTED, text
-    return UNATTRIBUTED if name == "(unattributed)" else name, words
+    return UNATTRIBUTED if name == "(unattributed)" else name, words.lstrip()
 
 
 def _teams_voices(text: str) -> list[tuple[str, str]]:
@@ -105,8 +107,8 @@ def _teams_voices(text: str) -> list[tuple[str, str]]:
     before, *rest = _VOICE.split(text)
     names = [speaker_name(_plain(name)) for name in rest[::2]]
     if not names:
-        return [(UNATTRIBUTED, text)]
-    return list(zip(names, [f"{before} {rest[1]}", *rest[3::2]], strict=True))
+        return [(UNATTRIBUTED, _plain(text))]
+    return list(zip(names, map(_plain, [f"{before} {rest[1]}", *rest[3::2]]), strict=True))
 
 
 def _plain(text: str) -> str:

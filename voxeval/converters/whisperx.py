@@ -21,7 +21,7 @@ class _Word(Struct):
 class _Segment(Struct):
     start: Time
     end: Time
-    text: str = ""
+    text: str | None = None
     speaker: Name | None = None
     words: list[_Word] | None = None
 
@@ -53,7 +53,7 @@ def _turns(segment: _Segment) -> list[Utterance]:
     """Cut a segment where its words change speaker. Its own ends stay as they are."""
     start, end = span(segment.start, segment.end)
     if not segment.words:
-        return [Utterance(start, end, speaker_name(segment.speaker), segment.text)]
+        return [Utterance(start, end, speaker_name(segment.speaker), segment.text or "")]
     runs = [
         (speaker, [_word(word) for word in words])
         for speaker, words in groupby(
@@ -61,17 +61,20 @@ def _turns(segment: _Segment) -> list[Utterance]:
             lambda word: speaker_name(segment.speaker if word.speaker is None else word.speaker),
         )
     ]
-    spans = [[word.span for word in words if word.span] for _, words in runs]
+    timed = [word.span for _, words in runs for word in words if word.span]
+    passed = 0  # how many of `timed` the runs so far hold
     turns: list[Utterance] = []
-    for index, (speaker, words) in enumerate(runs):
-        own = spans[index]
+    for speaker, words in runs:
+        own = [word.span for word in words if word.span]
+        passed += len(own)
         if turns:
             start = own[0][0] if own else turns[-1].end
-        if own and index + 1 < len(runs):
+        if len(turns) + 1 == len(runs):
+            stop = end
+        elif own:
             stop = own[-1][1]
-        else:
-            later = (spans[after][0][0] for after in range(index + 1, len(runs)) if spans[after])
-            stop = next(later, end)
+        else:  # untimed words fill the gap up to the next timed one
+            stop = timed[passed][0] if passed < len(timed) else end
         text = " ".join(word.text for word in words)
         turns.append(Utterance(start, max(start, stop), speaker, text, words))
     return turns

@@ -1,0 +1,148 @@
+"""One conversation, and one alignment, spelt in every format."""
+
+import json
+
+import voxeval
+
+LINES = [
+    (0.5, 4.25, "Inés", "pour the tea"),
+    (4.25, 61.125, "Omar", "it is green"),
+    (61.5, 1250.75, "Inés", "thanks"),
+]
+TURNS = [line[:3] for line in LINES]
+ROWS = [(start, end, f"{700 * i}-{700 * i + 650}") for i, (start, end, *_) in enumerate(LINES)]
+TIME_FRAME = "http://mmif.clams.ai/vocabulary/TimeFrame/v5"
+
+
+def read(path):
+    """`{id: [(start, end, speaker)]}`, through the public API."""
+    return {
+        id: [
+            (round(segment.start, 6), round(segment.end, 6), name)
+            for segment, _, name in annotation.itertracks(yield_label=True)
+        ]
+        for id, annotation in voxeval.load_annotations(path).items()
+    }
+
+
+def turns_in(path):
+    (turns,) = read(path).values()
+    return turns
+
+
+def clock(time, mark="."):
+    return f"{time // 3600:02.0f}:{time % 3600 // 60:02.0f}:{time % 60:06.3f}".replace(".", mark)
+
+
+def json_lines(values):
+    return "".join(json.dumps(value, ensure_ascii=False) + "\n" for value in values)
+
+
+def item(type, id, **properties):
+    uri = type if "/" in type else f"http://mmif.clams.ai/vocabulary/{type}/v5"
+    return {"@type": uri, "properties": {"id": id, **properties}}
+
+
+def view(id, annotations=(), unit=None, **metadata):
+    contains = {TIME_FRAME: {"timeUnit": unit} if unit else {}}
+    return {"id": id, "metadata": metadata or {"contains": contains}, "annotations": [*annotations]}
+
+
+def mmif(*views, documents=()):
+    return {"metadata": {}, "documents": [*documents], "views": [*views]}
+
+
+def _json(value):
+    return json.dumps(value, indent=1, ensure_ascii=False) + "\n"
+
+
+def _cues(template, mark="."):
+    return "".join(
+        f"{number}\n{clock(start, mark)} --> {clock(end, mark)}\n{template.format(name, text)}\n\n"
+        for number, (start, end, name, text) in enumerate(LINES, 1)
+    )
+
+
+_SEGMENTS = [dict(zip(("start", "end", "speaker", "text"), x, strict=True)) for x in LINES]
+_SEGLST = [
+    {"session_id": "rec", "speaker": name, "start_time": start, "end_time": end, "words": text}
+    for start, end, name, text in LINES
+]
+_IDS = {"Inés": 1, "Omar": 2}
+
+# Each of these holds the recording `rec`.
+WITH_TEXT = {
+    "x.stm": "".join(f"rec 1 {n} {s} {e} <o,f0> {text}\n" for s, e, n, text in LINES),
+    "rec.transcript.vtt": "WEBVTT\n\n" + _cues("{}: {}"),
+    "rec.vtt": "WEBVTT\n\n" + _cues("<v {}>{}</v>"),
+    "rec.srt": _cues("{}: {}", ","),
+    "rec-reference.json": _json({"speakers": [*_IDS], "segments": _SEGMENTS}),
+    "seglst.json": _json(_SEGLST),
+    "x.seglst.jsonl": json_lines(_SEGLST),
+    "diarist/rec.json": _json(
+        {
+            "speakers": [{"id": id, "label": n, "merged_into": None} for n, id in _IDS.items()],
+            "segments": [
+                {"speaker_id": _IDS[n], "start_ms": s * 1000, "end_ms": e * 1000, "text": text}
+                for s, e, n, text in LINES
+            ],
+        }
+    ),
+    "whisperx/rec.json": _json(
+        {
+            "segments": [
+                each | {"words": [{"word": word} for word in each["text"].split()]}
+                for each in _SEGMENTS
+            ]
+        }
+    ),
+    "pyannote/rec.json": _json(
+        {
+            "jobId": "1",
+            "status": "succeeded",
+            "output": {"diarization": _SEGMENTS, "turnLevelTranscription": _SEGMENTS},
+        }
+    ),
+    "rec.csv": "start,end,speaker,text\n" + "".join(",".join(map(str, x)) + "\n" for x in LINES),
+}
+SPEECH = WITH_TEXT | {
+    "x.rttm": "".join(f"SPEAKER rec 1 {s} {e - s} <NA> <NA> {n} <NA> <NA>\n" for s, e, n in TURNS),
+    "rec.tsv": "start\tend\tspeaker\n"
+    + "".join(f"{clock(s)}\t{clock(e)}\t{n}\n" for s, e, n in TURNS),
+    "rec.txt": "".join(f"{s:.6f}\t{e:.6f}\t{n}\n" for s, e, n in TURNS),
+}
+EVENTS = json_lines(
+    {"t": 1780000000.5, "kind": "text", "speaker": name, "speaker_id": _IDS[name], "text": text}
+    | {"audio_offset": start, "audio_end": end}
+    for start, end, name, text in LINES
+)
+ALIGNMENTS = {
+    "gold/rec.tsv": "start\tend\talignment-start\talignment-end\n"
+    + "".join("\t".join([clock(s), clock(e), *at.split("-")]) + "\n" for s, e, at in ROWS),
+    "gentle/rec.json": _json(
+        {
+            "transcript": "café",
+            "words": [
+                {"start": start, "end": end, "startOffset": 700 * i, "endOffset": 700 * i + 650}
+                for i, (start, end, _) in enumerate(ROWS)
+            ],
+        }
+    ),
+    "rec.mmif": _json(
+        mmif(
+            view(
+                "v_0",
+                [
+                    annotation
+                    for i, (start, end, _) in enumerate(ROWS)
+                    for annotation in (
+                        item("Token", f"t{i}", start=700 * i, end=700 * i + 650),
+                        item("TimeFrame", f"f{i}", start=start, end=end),
+                        item("Alignment", f"a{i}", source=f"f{i}", target=f"t{i}"),
+                    )
+                ],
+                "seconds",
+            )
+        )
+    ),
+}

@@ -1,0 +1,164 @@
+"""Whatever a file holds, it gives a result or an `InputError`, and soon."""
+
+import contextlib
+import json
+import os
+import random
+import re
+import time
+
+import pytest
+from format_samples import ALIGNMENTS, EVENTS, SPEECH, item, mmif, view
+from helpers import rttm
+
+import voxeval
+
+ROUNDS = int(os.environ.get("VOXEVAL_FUZZ_ROUNDS", "25"))
+MANIFEST = {
+    "target_segment_accuracy": 0.9,
+    "sessions": [{"id": "a", "events": "good.stm", "reference": "good.stm", "notes": "fan"}],
+}
+CONFIG = """task = "diarization"
+collars = [0.25, 0]
+normalize = "basic"
+[corpus]
+reference = "good.stm"
+[sessions.rec]
+uem = [1, 90]
+group = "a"
+[systems.mine]
+hypothesis = "good.stm"
+[[gates]]
+metric = "wder"
+max = 0.1
+"""
+_IN_FRAMES = [
+    item("Token", "t", start=0, end=650, document="d2"),
+    item("TimePoint", "p", timePoint=10, timeUnit="frames"),
+    item("TimeFrame", "g", start=20, end=90, document="d1"),
+    item("TimeFrame", "f", targets=["p", "v_0:g"]),
+    item("Alignment", "a", source="t", target="f"),
+]
+PREDICTIONS = ALIGNMENTS | {
+    "frames.mmif": json.dumps(
+        mmif(
+            view("v_0", _IN_FRAMES, "frames"),
+            view("v_1", error={"message": "failed"}),
+            documents=[item("VideoDocument", "d1", fps=25)],
+        )
+    )
+}
+SAMPLES = SPEECH | PREDICTIONS | {"a-events.jsonl": EVENTS, "a.uem": "rec 1 0 9\nrec 1 20 90\n"}
+SAMPLES |= {"manifest.json": json.dumps(MANIFEST), "batch.toml": CONFIG}
+ODD = [
+    *("0", "-1", "-0.0", "1e-7", "9999999", "1e308", "1e999", "9" * 30, "9" * 5000, "nan", "NaN"),
+    *("-Infinity", "null", "true", "[]", "{}", "[[1]]", '{"a": 1}', '""', '" "', '"nan"', '"1:2"'),
+    *(
+        '"\\ud800"',
+        '"\\u0000"',
+        '"~"',
+        '"__unattributed__"',
+        '"t"',
+        '"f"',
+        '"²"',
+        "٣",
+        "2026-01-02",
+    ),
+    *("", '"', ",", "\t", "\n", "\n\n", ":", "#", "-->", "<v ", "<NA>", "\\", "茶"),
+]
+_VALUE = re.compile(r'"[^"\n]*"(?!:)|\b\d[\d.:]*')
+_PIECE = re.compile(r'"[^"\n]*"|[\w.]+|\W')
+
+
+def mutated(text, chance):
+    """Mostly one value for another, so that the file gets past the parser and into the scores."""
+    for _ in range(chance.choice([1, 1, 2, 3])):
+        found = list(chance.choice([_VALUE, _VALUE, _PIECE]).finditer(text))
+        if found:
+            start, end = chance.choice(found).span()
+            new = chance.choice([chance.choice(ODD), chance.choice(ODD), chance.choice(found)[0]])
+            text = text[:start] + new + text[end:]
+    lines = text.encode().split(b"\n")
+    at = chance.randrange(len(lines))
+    line = lines[at]
+    damaged = [[], [line, line], [line[: len(line) // 2]], [line + chance.randbytes(2)]]
+    if chance.random() < 0.3:
+        lines[at : at + 1] = chance.choice(damaged)
+    return b"\n".join(lines)
+
+
+def commands(name):
+    if name in PREDICTIONS:
+        return [["forced-alignment", "good.tsv", name], ["forced-alignment", name, "good.tsv"]]
+    return {
+        "a.uem": [["diarization", "good.stm", "good.stm", "--uem", name]],
+        "manifest.json": [["diarization", name]],
+        "batch.toml": [["batch", name]],
+    }.get(name, [["diarization", "good.stm", name], ["diarization", name, "good.stm"]])
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_damaged_file_gives_a_result_or_one_line(run, write, name):
+    write("good.stm", SPEECH["x.stm"])
+    write("good.tsv", ALIGNMENTS["gold/rec.tsv"])
+    chance = random.Random(name)
+    for _ in range(ROUNDS):
+        content = mutated(SAMPLES[name], chance)
+        write(name, content)
+        result = run(*chance.choice(commands(name)), "--details", "--json")
+        if result.exit_code == 2:
+            assert (result.stdout, len(result.stderr.splitlines())) == ("", 1), content
+        else:
+            assert json.loads(result.stdout, parse_constant=pytest.fail)["passed"] in (True, False)
+
+
+def test_a_file_over_the_size_limit_is_refused_unread(run, write):
+    os.truncate(write("a.rttm", ""), 512 * 2**20 + 1)
+    assert "a.rttm: is over the limit of 512 MiB" in run.error("survey", "a.rttm")
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "opening"),
+    [
+        ("survey", "a.json", '{"segments": '),
+        ("survey", "a-events.jsonl", '{"kind": "text", "speaker_id": '),
+        ("forced-alignment a.mmif", "a.mmif", '{"views": [], "metadata": '),
+        ("diarization", "manifest.json", '{"sessions": '),
+        ("batch", "a.toml", "collars = "),
+    ],
+)
+def test_deep_nesting_is_refused(run, write, command, name, opening):
+    write(name, opening + "[" * 200_000)
+    assert "nested too deeply" in run.error(*command.split(), name)
+
+
+def test_the_speaker_limit(run, write):
+    turns = [f"s{i} {i}-{i + 1}" for i in range(5001)]
+    assert run.json("survey", write("a.rttm", rttm(",".join(turns[1:]))))[0]["speakers"] == 5000
+    error = run.error("survey", write("a.rttm", rttm(",".join(turns))))
+    assert "5,001 speakers, over the limit of 5,000" in error
+
+
+_CUE = "WEBVTT\n\n00:00.000 --> 00:01.000"
+_UNTIMED = '{"word": "a", "speaker": "A"}, {"word": "b"}, '
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "repeated", "after"),
+    [
+        ("a.vtt", _CUE + " ", "1", "\nA: x"),
+        ("a.vtt", _CUE + "\nA: x", "\n", ""),
+        ("a.vtt", _CUE + "\nA: ", "<v ", ""),
+        ("a.stm", "r 1 a 0 1 ", "{ /", ""),
+        ("a.tsv", "start\tend\tspeaker\n", '"""\n', ""),
+        ("a.csv", "start,end,speaker\n0,", "1.", ",a"),
+        ("a.rttm", "SPEAKER r 1 0 1 <NA> <NA> a ", "1", "x"),
+        ("a.json", '{"segments": [{"start": 0, "end": 1, "words": [', _UNTIMED, '{"word": ""}]}]}'),
+    ],
+)
+def test_reading_time_is_not_quadratic(write, name, before, repeated, after):
+    path = write(name, before + repeated * 40_000 + after)
+    began = time.process_time()
+    with contextlib.suppress(voxeval.InputError):
+        voxeval.load_annotations(path)
+    assert time.process_time() - began < 4

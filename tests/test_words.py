@@ -77,7 +77,7 @@ def test_cpwer_and_tcpwer_equal_meeteval(tmp_path_factory, reference, hypothesis
 
 def timed_words(segments):
     found = []
-    for speaker, start, end, text in sorted(segments, key=lambda segment: segment[1]):
+    for speaker, start, end, text in sorted(segments, key=lambda s: (*s[1:], s[0])):
         letters, done = len(text.replace(" ", "")), 0
         for word in text.split():
             times = [start + (end - start) / letters * n for n in (done, done + len(word))]
@@ -110,6 +110,12 @@ def test_wder_equals_a_plain_version(tmp_path_factory, reference, hypothesis):
     assert (scores["wder"]["errors"], scores["wder"]["total"]) == (min(outcomes)[0], len(pairs))
     assert (scores["wder"]["errors"], scores["wder_near_change"]["errors"]) in outcomes
     assert scores["wder_near_change"]["total"] == sum(near)
+
+
+@given(segments=transcripts(["ines", "omar", "pia"]))
+def test_the_order_of_lines_does_not_sway_wer(tmp_path_factory, segments):
+    scores = api_words(tmp_path_factory.getbasetemp(), segments, segments[::-1])
+    assert scores["wer"]["errors"] == scores["wder"]["errors"] == 0
 
 
 def test_thirty_speakers(words):
@@ -149,6 +155,7 @@ def test_one_speaker_has_no_changes(words):
         ("水开了，请倒茶。", "水 开 了 请到茶", [], 1, 6),
         ("お茶をどうぞ", "お茶 を どうぞ!", [], 0, 6),
         ("ＴＥＡ «Straße» don’t", "tea STRASSE don't", [], 0, 3),
+        ("Well…I think—so, low-key", "well i think so lowkey", [], 0, 5),
         ("Tea, please", "tea please", ["--normalize", "none"], 1, 2),
         ("um the kettle", "the Uh, kettle", [], 2, 3),
         ("um the kettle", "the Uh, kettle", ["--drop-fillers"], 0, 2),

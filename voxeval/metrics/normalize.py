@@ -1,5 +1,6 @@
 """Text to the tokens that the word metrics compare."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache
@@ -12,6 +13,7 @@ FILLERS = frozenset(
     | {"uhhuh", "um", "umm"}
 )
 _UNSPACED_SCRIPTS = ("CJK UNIFIED", "CJK COMPATIBILITY IDEO", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA")
+_BREAK = re.compile(r"\.\.+|--+|[–—―]")  # these part words; a hyphen or apostrophe joins them
 
 Tokenizer = Callable[[str], list[str]]
 
@@ -43,7 +45,8 @@ _CHARACTERS = _Characters()
 
 
 def _basic(text: str) -> list[str]:
-    return unicodedata.normalize("NFKC", text).casefold().translate(_CHARACTERS).split()
+    text = _BREAK.sub(" ", unicodedata.normalize("NFKC", text))
+    return text.casefold().translate(_CHARACTERS).split()
 
 
 def _english() -> Tokenizer:

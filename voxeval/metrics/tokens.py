@@ -23,6 +23,7 @@ class Tokens:
     ends: Floats
     speaker: Ints
     names: list[str]
+    in_time: Ints  # the indexes in order of time, which the order of a file's lines cannot sway
 
     def streams(self) -> list[Ints]:
         """Each speaker's tokens, as indexes."""
@@ -39,8 +40,11 @@ def tokenize(pair: Pair, split: Tokenizer) -> tuple[Tokens, Tokens, list[str]]:
         words: list[str] = []
         spans: list[Span] = []
         speakers: list[str] = []
-        for utterance in sorted(recording.transcript or (), key=lambda line: line.start):
+        lines = sorted(recording.transcript or (), key=lambda line: line.start)
+        sizes: list[int] = []
+        for utterance in lines:
             own, own_spans = _timed_tokens(utterance, split)
+            sizes.append(len(own))
             words += own
             spans += own_spans
             speakers += [utterance.speaker] * len(own)
@@ -49,8 +53,16 @@ def tokenize(pair: Pair, split: Tokenizer) -> tuple[Tokens, Tokens, list[str]]:
         index = {name: number for number, name in enumerate(sorted(set(speakers)))}
         speaker = np.array([index[name] for name in speakers], np.int64)
         coded = np.array([codes[word] for word in words], np.int64)
-        sides.append(Tokens(coded[kept], starts[kept], ends[kept], speaker[kept], list(index)))
+        in_time = np.lexsort((np.repeat(_ranks(lines), np.array(sizes, int))[kept], starts[kept]))
+        columns = coded[kept], starts[kept], ends[kept], speaker[kept]
+        sides.append(Tokens(*columns, list(index), in_time))
     return sides[0], sides[1], list(codes)
+
+
+def _ranks(lines: list[Utterance]) -> Ints:
+    """Each line's place by its content alone, to order words that start at the same moment."""
+    keys = [(line.start, line.end, line.text or "", line.speaker) for line in lines]
+    return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
 
 
 def _timed_tokens(utterance: Utterance, split: Tokenizer) -> tuple[list[str], list[Span]]:

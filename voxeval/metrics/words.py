@@ -31,10 +31,8 @@ class WordAlignment:
     def __init__(self, pair: Pair, split: Tokenizer) -> None:
         self.reference, self.hypothesis, self.vocabulary = tokenize(pair, split)
         reference, hypothesis = self.reference, self.hypothesis
-        self.order = _time_order(reference)
-        their_order = _time_order(hypothesis)
-        ours, theirs = _align(reference.codes[self.order], hypothesis.codes[their_order])
-        self.ours, self.theirs = self.order[ours], their_order[theirs]  # the paired tokens
+        ours, theirs = _align(*(side.codes[side.in_time] for side in (reference, hypothesis)))
+        self.ours, self.theirs = reference.in_time[ours], hypothesis.in_time[theirs]  # the pairs
 
         shape = len(reference.names), max(len(hypothesis.names), 1)
         keys = reference.speaker[self.ours] * shape[1] + hypothesis.speaker[self.theirs]
@@ -65,17 +63,13 @@ class WordAlignment:
 
     def _near_change(self) -> Bools:
         """Which pairs have their reference word within a second of a speaker change."""
-        tokens, order = self.reference, self.order
+        tokens, order = self.reference, self.reference.in_time
         changed = np.flatnonzero(np.diff(tokens.speaker[order]))
         end, start = tokens.ends[order[changed]], tokens.starts[order[changed + 1]]
         changes = np.sort(np.minimum((end + start) / 2, start))
         reach = NEAR_CHANGE + SAME_TIME
         before = np.searchsorted(changes, tokens.starts[self.ours] - reach)
         return np.searchsorted(changes, tokens.ends[self.ours] + reach) > before
-
-
-def _time_order(tokens: Tokens) -> Ints:
-    return np.argsort(tokens.starts, kind="stable")
 
 
 def _align(reference: Ints, hypothesis: Ints) -> tuple[Ints, Ints]:
@@ -123,11 +117,11 @@ def _tcpwer(reference: Tokens, hypothesis: Tokens) -> WordEdits:
     theirs = [_timed(hypothesis, own, *windows) for own in streams[1]]
 
     def distance(i: int, j: int, gap: int = 1, substitution: int = 1) -> int:
-        (words, spans), (their_words, their_spans) = ours[i], theirs[j]
-        costs = gap, gap, substitution
-        return int(
-            time_constrained_levenshtein_distance(words, their_words, spans, their_spans, *costs)
-        )
+        (words, spans, in_order), (their_words, their_spans, also_in_order) = ours[i], theirs[j]
+        sides, costs = (words, their_words, spans, their_spans), (gap, gap, substitution)
+        # Left to itself, it takes a window that opens before 0 for disorder, and goes quadratic.
+        prune = in_order and also_in_order
+        return int(time_constrained_levenshtein_distance(*sides, *costs, prune=prune))
 
     shape = len(ours), len(theirs)
     distances = np.array([distance(i, j) for i, j in np.ndindex(shape)], np.int64).reshape(shape)
@@ -143,6 +137,7 @@ def _tcpwer(reference: Tokens, hypothesis: Tokens) -> WordEdits:
 
 def _timed(
     tokens: Tokens, stream: Ints, starts: Floats, ends: Floats
-) -> tuple[list[int], list[Span]]:
+) -> tuple[list[int], list[Span], bool]:
+    """A speaker's words and times, and whether those times are in order."""
     spans = zip(starts[stream].tolist(), ends[stream].tolist(), strict=True)
-    return tokens.codes[stream].tolist(), list(spans)
+    return tokens.codes[stream].tolist(), list(spans), bool((np.diff(starts[stream]) >= 0).all())

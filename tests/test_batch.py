@@ -127,6 +127,7 @@ def test_gates(run, config, gate, failing):
         ("", '[[gates]]\nmetric = "wder"\nmax = 10', "write 0.1 for 10%"),
         ("", '[[gates]]\nmetric = "wder"', "`max` or `min`"),
         ("", '[[gates]]\nmetric = "jer"\nmax = 1\ngroup = "none"', "unknown group"),
+        ("", '[[gates]]\nmetric = "jer"\nmin = 0.5\nmax = 0.1', "nothing can meet"),
         ('baseline = "bass"', "", "did you mean 'base'?"),
         ('published = "ami-ihn"', "", "did you mean 'ami-ihm'?"),
         ("segmentation = true", "", "does not apply"),
@@ -140,6 +141,29 @@ def test_bad_configs(run, config, top, tables, cause):
     message = run.error("batch", config(tables, top))
     assert "c.toml" in message
     assert cause in message
+
+
+@pytest.mark.parametrize("metric", ["wder", "purity"])
+def test_a_system_gains_nothing_by_leaving_recordings_out(run, write, metric):
+    def talk(id, second):
+        said = [("ines", 0, "green kettle boils"), (second, 3, "pour slowly")]
+        return [
+            {"session_id": id, "speaker": who, "start_time": at, "end_time": at + 3, "words": words}
+            for who, at, words in said
+        ]
+
+    write("ref.json", [line for id in IDS for line in talk(id, "omar")])
+    write("full.json", [line for id in IDS for line in talk(id, "ines")])
+    write("lazy.json", talk("r0", "omar"))
+    config = f'metric = "{metric}"\n[corpus]\nreference = "ref.json"\n'
+    config += "".join(f'[systems.{n}]\nhypothesis = "{n}.json"\n' for n in ("full", "lazy"))
+    gate = f'[[gates]]\nmetric = "{metric}"\nmin = 0\nmax = 1\n'
+    path = write("c.toml", f"{config}{gate}{gate}each = true")
+    result = experiment(run, path, status=1)
+    assert result["ranking"] == ["full", "lazy"]
+    assert [each["passed"] for each in result["gates"]] == [True, True, False, False]
+    assert metric not in {each["metric"] for each in result["comparisons"]}
+    assert "no answer on 7 of 8" in run("batch", path).stdout
 
 
 def test_several_configs_and_each_reference_read_once(run, config, monkeypatch):

@@ -94,13 +94,29 @@ def test_someone_elses_file_is_kept_until_forced(project):
     assert project.batch("--run", "--force")[:2] == ("ab", [1, 4])
 
 
-@pytest.mark.parametrize("heard", ["crash", "rubbish"])
-def test_a_failure_leaves_nothing_and_the_rest_goes_on(project, heard):
+def test_outputs_outlive_their_audio_but_not_a_change_of_it(project):
+    project.batch("--run")
+    (project.folder / "a.wav").unlink()
+    assert project.batch("--run")[:2] == ("", [1, 2])
+    project.write("c.toml", project.config.read_text().replace(".wav", ".denoised.wav"))
+    assert project.batch("--run", status=1)[1] == [10, 10]
+
+
+def test_files_beside_the_output_are_kept(project):
+    project.configure(
+        "-c", "import sys; [open(sys.argv[1] + e, 'w') for e in ('', '.npy')]", "{output}"
+    )
+    project.batch("--run")
+    assert (project.folder / "out/.a.rttm.files/a.rttm.npy").exists()
+
+
+@pytest.mark.parametrize(("heard", "kept"), [("crash", []), ("rubbish", ["a.rttm.failed"])])
+def test_a_failure_leaves_no_output_and_the_rest_goes_on(project, heard, kept):
     project.write("a.wav", heard)
     calls, missed, report = project.batch("--run", status=1)
     assert (calls, missed) == ("ab", [10, 2])
     assert report["gates"][0]["reason"] == "the command failed on a"
-    assert project.outputs() == [".b.rttm.voxeval", "b.rttm"]
+    assert project.outputs() == [".b.rttm.voxeval", *kept, "b.rttm"]
     project.run("batch", project.config, "--run", "-o", "board.md")
     assert "my calls" not in (project.folder.parent / "board.md").read_text(encoding="utf-8")
     project.write("a.wav", "9")
@@ -126,7 +142,8 @@ def test_an_input_is_never_an_output(project):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_ctrl_c(project):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c(project, stop):
     project.write("b.wav", "hang")
     log = project.write("calls.log", "")
     process = subprocess.Popen(
@@ -138,7 +155,7 @@ def test_ctrl_c(project):
     )
     while log.read_text() != "ab" and process.poll() is None:
         time.sleep(0.02)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(stop)
     output, errors = process.communicate(timeout=30)
     assert (process.returncode, output) == (130, "")
     assert errors == "voxeval: interrupted while running mine on b\n"

@@ -77,8 +77,9 @@ def test_python_takes_paths_annotations_and_dicts(write):
             assert (
                 voxeval.score_diarization(reference, hypothesis).to_frame().loc["a", "der@0"] == 0.4
             )
-    uem = {"a": Timeline([Segment(0, 8)])}
-    assert voxeval.score_diarization(path, found, uem=uem).to_frame().loc["a", "der@0"] == 0.25
+    for uem in ({"a": Timeline([Segment(0, 8)])}, Segment(0, 8), [(0, 8)]):
+        report = voxeval.score_diarization(path, found, uem=uem, collars=0)
+        assert report.to_frame().loc["a", "der@0"] == 0.25
 
 
 def test_python_raises_on_bad_input_and_misspelt_options():

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from concurrent.futures import BrokenExecutor
 from typing import NoReturn
@@ -79,6 +80,7 @@ for command in (
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a name may not fit the terminal's encoding
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
     # A run makes millions of objects and hardly any cycles; looking for them took a fifth of it.
     gc.disable()
     try:

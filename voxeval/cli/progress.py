@@ -1,45 +1,32 @@
-"""A progress bar on standard error, for a terminal only and for long work only."""
+"""A progress bar on standard error, for a terminal only. It leaves nothing behind."""
 
 import sys
-import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
-
-_QUIET_SECONDS = 0.5
+from contextlib import contextmanager
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
-    began = time.monotonic()
-    with ExitStack() as stack:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-        @cache
-        def bar() -> "Progress":
-            from rich import progress
-            from rich.console import Console
+    from voxeval.report.blocks import printable
 
-            shown = progress.Progress(
-                progress.TextColumn("{task.description}", markup=False),
-                progress.BarColumn(),
-                progress.MofNCompleteColumn(),
-                console=Console(stderr=True),
-                transient=True,
-                auto_refresh=False,  # its thread would make forking workers unsafe
-            )
-            shown.add_task("")
-            return stack.enter_context(shown)
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        auto_refresh=False,  # its thread would make forking workers unsafe
+    )
+    task = bar.add_task("Reading", total=None)
 
-        def update(what: str, done: int, total: int) -> None:
-            from voxeval.report.blocks import printable
+    def update(what: str, done: int, total: int) -> None:
+        bar.update(task, description=printable(what), completed=done, total=total, refresh=True)
 
-            if time.monotonic() - began > _QUIET_SECONDS or what.startswith("Running"):
-                task = bar().task_ids[0]
-                bar().update(task, description=printable(what), completed=done, total=total)
-                bar().refresh()
-
-        yield update if sys.stderr.isatty() else None
+    with bar:
+        yield update

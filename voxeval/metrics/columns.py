@@ -70,6 +70,15 @@ def diarization_columns(collars: Iterable[Seconds]) -> list[Column]:
     ]
 
 
+WORD_METRICS = [column.name for column in diarization_columns([]) if column.path[0] == "words"]
+
+
+def strictest_der(columns: Iterable[Column]) -> Column:
+    """The DER with the smallest collar. It ranks systems, and tables show its three parts."""
+    ders = [column for column in columns if column.path[0] == "der"]
+    return min(ders, key=lambda column: float(column.path[-1]) if column.key else 0)
+
+
 def alignment_columns() -> list[Column]:
     return [
         Column("der", "DER", "Time", "lower", headline=True),

@@ -154,8 +154,8 @@ class WordEdits(WordErrors, frozen=True, gc=False):
         )
 
 
-class Median(Counts, frozen=True, gc=False):
-    """A median cannot be added up, so it keeps its samples."""
+class Samples(Counts, frozen=True, gc=False):
+    """For figures that cannot be added up, and so keep every sample."""
 
     samples: Floats
 
@@ -163,12 +163,14 @@ class Median(Counts, frozen=True, gc=False):
     def pool(cls, items: Sequence[Self]) -> Self:
         return cls(np.concatenate([item.samples for item in items]))
 
+
+class Median(Samples, frozen=True, gc=False):
     @property
     def value(self) -> float | None:
         return float(np.median(self.samples)) if len(self.samples) else None
 
 
-class Deviation(Median, frozen=True, gc=False):
+class Deviation(Samples, frozen=True, gc=False):
     @property
     def value(self) -> float | None:
         return float(np.std(self.samples)) if len(self.samples) else None

@@ -22,25 +22,18 @@ _TURNS_AT_ONCE = 50_000
 
 
 def failure_modes(errors: ErrorMap, attribution: Attribution) -> list[FailureModes]:
-    overlay = errors.overlay
-    short_wrong, *segments = _backchannels(overlay, attribution)
-    extra_speech, extra = _unmapped(errors.scoring, overlay.hypothesis, overlay.meetings.cluster)
-    lost_speech, lost = _unmapped(errors.scoring, overlay.reference, overlay.meetings.speaker)
-    ticks = *_by_overlap(errors), short_wrong, extra_speech, lost_speech
-    counts = (column.tolist() for column in (*segments, extra, lost))
-    shared, meetings = solo_time(overlay), overlay.meetings
-    reference = overlay.reference, meetings.speaker
-    hypothesis = overlay.hypothesis, meetings.cluster
-    skip_overlap = errors.scoring.weights is not overlay.region
-    return list(
-        map(
-            FailureModes,
-            map(Sums, *map(in_seconds, ticks), *counts),
-            _spreads(overlay, shared, *reference, *hypothesis),
-            _spreads(overlay, shared, *hypothesis, *reference),
-            [[_best_shift(p, skip_overlap)] if _uses_clock(p) else [] for p in overlay.pairs],
-        )
-    )
+    overlay, scoring = errors.overlay, errors.scoring
+    reference = overlay.reference, overlay.meetings.speaker
+    hypothesis = overlay.hypothesis, overlay.meetings.cluster
+    columns = _by_overlap(errors) | _backchannels(overlay, attribution)
+    columns["extra_speech"], columns["extra_clusters"] = _unmapped(scoring, *hypothesis)
+    columns["missing_speech"], columns["missing_clusters"] = _unmapped(scoring, *reference)
+    sums = map(Sums, *(columns[name].tolist() for name in Sums.__struct_fields__))
+    shared = solo_time(overlay)
+    splits = _spreads(overlay, shared, *reference, *hypothesis)
+    merges = _spreads(overlay, shared, *hypothesis, *reference)
+    shifts = [[_best_shift(p, scoring.skip_overlap)] if p.wall_clock else [] for p in overlay.pairs]
+    return list(map(FailureModes, sums, splits, merges, shifts))
 
 
 def solo_time(overlay: Overlay) -> Floats:
@@ -49,7 +42,7 @@ def solo_time(overlay: Overlay) -> Floats:
     return overlay.meetings.shared(prefix_sums(overlay.region * solo))
 
 
-def _by_overlap(errors: ErrorMap) -> list[Floats]:
+def _by_overlap(errors: ErrorMap) -> dict[str, Floats]:
     overlay, weights = errors.overlay, errors.scoring.weights
     speakers = overlay.reference.active
     overlap = np.flatnonzero(speakers > 1)
@@ -58,33 +51,37 @@ def _by_overlap(errors: ErrorMap) -> list[Floats]:
     def inside(ticks: Ints) -> Floats:
         return totals(recording, ticks, len(overlay.pairs))
 
-    parts = [*errors.errors.values(), weights * speakers]
-    within = [inside(part[overlap]) for part in parts]
-    whole = [np.add.reduceat(part, overlay.first_interval) for part in parts]
     second = (speakers[overlap] - 1) * weights[overlap]
-    return [
-        *within,
-        *map(np.subtract, whole, within),
-        inside(second),
-        inside(np.minimum(errors.errors["missed"][overlap], second)),
-        np.add.reduceat(errors.errors["false_alarm"] * (speakers == 0), overlay.first_interval),
-    ]
+    ticks = {
+        "second_speech": inside(second),
+        "second_missed": inside(np.minimum(errors.errors["missed"][overlap], second)),
+        "false_alarm_in_silence": overlay.total(errors.errors["false_alarm"], speakers == 0),
+    }
+    for kind, part in (errors.errors | {"total": weights * speakers}).items():
+        within = ticks[f"inside_{kind}"] = inside(part[overlap])
+        ticks[f"outside_{kind}"] = np.add.reduceat(part, overlay.first_interval) - within
+    return {name: column / TICKS for name, column in ticks.items()}
 
 
-def _backchannels(overlay: Overlay, attribution: Attribution) -> list[Floats]:
+def _backchannels(overlay: Overlay, attribution: Attribution) -> dict[str, Floats]:
     turns, correct = overlay.reference, attribution.correct
     written = overlay.ticks[turns.stop] - overlay.ticks[turns.first]
     short = attribution.counted & (written < BACKCHANNEL * TICKS - SAME_TICK)
     long = attribution.counted & ~short
-    columns = attribution.length * (short & ~correct), short, short & correct, long, long & correct
-    return [turns.sum_turns(column) for column in columns]
+    return {
+        "short_wrong": turns.sum_turns(attribution.length * (short & ~correct)) / TICKS,
+        "short_segments": turns.sum_turns(short),
+        "short_correct": turns.sum_turns(short & correct),
+        "long_segments": turns.sum_turns(long),
+        "long_correct": turns.sum_turns(long & correct),
+    }
 
 
 def _unmapped(scoring: Scoring, side: Side, link_owner: Ints) -> tuple[Floats, Floats]:
-    """The speech and the number of those whom the mapping leaves without a partner."""
+    """The seconds of speech, and the number, of those whom the mapping leaves without a partner."""
     speech = side.speech(scoring.sums) * side.is_person
     speech[link_owner[scoring.mapped]] = 0
-    return side.per_recording(speech), side.per_recording(speech > 0)
+    return side.per_recording(speech) / TICKS, side.per_recording(speech > 0)
 
 
 def _spreads(
@@ -107,10 +104,6 @@ def _spreads(
         id = overlay.pairs[index].reference.id
         found[index].append(Spread(id, side.names[who], astray[who], partners, seconds[who]))
     return found
-
-
-def _uses_clock(pair: Pair) -> bool:
-    return pair.reference.wall_clock or pair.hypothesis.wall_clock
 
 
 def _best_shift(pair: Pair, skip_overlap: bool) -> Shift:

@@ -20,7 +20,8 @@ def best_mapping(overlay: Overlay, shared: Floats, sums: Ints | None = None) -> 
     """Which links the best mapping holds. A pair that shares nothing is never mapped.
 
     Two mappings can be equally good for DER and differ in JER. Given the prefix `sums` of the
-    weights, the solver gets the very matrix that pyannote.metrics gives it, and picks the same.
+    weights, the solver gets the very matrix that pyannote.metrics gives it, and so picks the
+    same unless rounding noise in pyannote's sums has broken the tie.
     """
     meetings = overlay.meetings
     rows, heights = _places(overlay, overlay.reference, sums)

@@ -135,13 +135,10 @@ class Overlay:
     def recording_of(self, intervals: Ints) -> Ints:
         return self.ticks[intervals] // _SLOT
 
-    def intervals_of(self, recording: int) -> slice:
-        return slice(*[*self.first_interval[recording : recording + 2], len(self.ticks)][:2])
-
     def region_spans(self, recording: int) -> list[Span]:
         """The UEM, united, less the unscored spans."""
-        own = self.intervals_of(recording)
-        edges = np.flatnonzero(np.diff(self.in_region[own], prepend=False)) + own.start
+        first, stop = np.append(self.first_interval, len(self.ticks))[recording : recording + 2]
+        edges = np.flatnonzero(np.diff(self.in_region[first:stop], prepend=False)) + first
         times = self.seconds_at(edges).tolist()
         return list(zip(times[::2], times[1::2], strict=True))
 

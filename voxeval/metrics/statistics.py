@@ -15,7 +15,7 @@ PERMUTATIONS = 9_999
 _SEED = 0
 _CELLS_AT_ONCE = 500_000
 
-Interval = tuple[float, float]
+Interval = list[float]  # low, high
 
 
 def intervals(terms: Floats) -> list[Interval | None]:
@@ -80,5 +80,5 @@ def _percentiles(samples: Floats) -> list[Interval | None]:
     for column in np.sort(samples, axis=0).round(10).T:
         defined = column[~np.isnan(column)].tolist()
         tail = len(defined) // 40
-        found.append((defined[tail], defined[-1 - tail]) if defined else None)
+        found.append([defined[tail], defined[-1 - tail]] if defined else None)
     return found

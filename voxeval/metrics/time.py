@@ -16,6 +16,7 @@ class Scoring:
     """An overlay under one set of weights, with a mapping. Lists have an item per recording."""
 
     overlay: Overlay
+    skip_overlap: bool
     weights: Ints
     sums: Ints
     shared: Floats  # by link
@@ -28,7 +29,9 @@ class Scoring:
         weights = overlay.weights(collar, skip_overlap)
         sums = overlay.region_sums if weights is overlay.region else prefix_sums(weights)
         shared = overlay.meetings.shared(sums)
-        return cls(overlay, weights, sums, shared, best_mapping(overlay, shared, sums))
+        return cls(
+            overlay, skip_overlap, weights, sums, shared, best_mapping(overlay, shared, sums)
+        )
 
     def errors(self) -> list[TimeErrors]:
         overlay = self.overlay

@@ -87,7 +87,10 @@ class Recording:
         times = np.array([[track[0].start for track in tracks], [track[0].end for track in tracks]])
         if not (np.abs(times) <= MAX_SECONDS).all():
             raise InputError(f"{id}: a time is not finite, or is beyond {MAX_SECONDS:,.0f} s")
-        return cls.from_turns(id, times[0], times[1], [track[2] for track in tracks])
+        recording = cls.from_turns(id, times[0], times[1], [track[2] for track in tracks])
+        if len(set(recording.speakers)) < len(recording.speakers):
+            raise InputError(f"{id}: two labels are spelt alike, such as 1 and '1'; rename one")
+        return recording
 
     def to_annotation(self) -> "Annotation":
         from pyannote.core import Annotation, Segment
@@ -128,3 +131,7 @@ class Pair:
     reference: Recording
     hypothesis: Recording
     uem: list[Span] | None = None
+
+    @property
+    def wall_clock(self) -> bool:
+        return self.reference.wall_clock or self.hypothesis.wall_clock

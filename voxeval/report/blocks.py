@@ -64,7 +64,7 @@ def number(value: float | None, column: Column | None = None, sign: str = "") ->
     return f"{value:{sign}.{1 if column.unit else 2}f}"
 
 
-def interval(bounds: tuple[float, float] | None, column: Column, sign: str = "") -> str:
+def interval(bounds: list[float] | None, column: Column, sign: str = "") -> str:
     return " to ".join(number(bound, column, sign) for bound in bounds) if bounds else "-"
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 
 from voxeval.report.blocks import printable
+from voxeval.report.scores import settings
 from voxeval.runner.batch import Batch
 from voxeval.runner.result import Json, Report, flat_scores
 
@@ -38,6 +39,7 @@ def _records(report: Report) -> list[Json]:
     total = flat_scores(report.total.scores, report.columns)
     notes = "; ".join(str(note.without_quote()) for note in report.notes)
     records.append({"session_id": "TOTAL", "row": "total", "notes": notes} | total)
+    records[-1] |= {"passed": report.passed, "settings": settings(report)}
     records.append({"session_id": "MEAN", "row": "mean"} | report.total.mean)
     return records
 

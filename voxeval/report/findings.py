@@ -70,8 +70,8 @@ def _acoustics(mode: _Mode, private: bool) -> str:
 
 def _timing(mode: _Mode, private: bool) -> str:
     return (
-        f"wall-clock logs moved by {mode['best_shift']:+.2f} s would have a DER of "
-        f"{_percent(mode['der_at_best_shift'])}. The scores here are not shifted."
+        f"with each wall-clock log at its own best shift (median {mode['best_shift']:+.2f} s),"
+        f" DER on those would be {_percent(mode['der_at_best_shift'])}. No score here is shifted."
     )
 
 

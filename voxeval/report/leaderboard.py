@@ -1,7 +1,6 @@
 """A batch as a document. Unless `private`, it holds no speaker's name, no word and no path."""
 
 from voxeval.metrics.columns import Column
-from voxeval.metrics.counts import size_of
 from voxeval.report import findings
 from voxeval.report.blocks import (
     Block,
@@ -29,13 +28,17 @@ def experiment_blocks(experiment: Experiment, private: bool = False) -> list[Blo
     baseline = reports[experiment.baseline]
     size = f"{plural(len(reports), 'system')} on {plural(len(baseline.rows), 'recording')}"
     blocks: list[Block] = [Heading(f"{experiment.name}: {size}", 1)]
-    for group in [None] * bool(baseline.total.sessions) + [*baseline.groups]:
+    for group in (None, *baseline.groups):
         ranking = experiment.ranking(group)
+        if not ranking[experiment.baseline].sessions:
+            continue  # only separate sessions were chosen
         scope = f"Group {group}" if group else "Overall"
         blocks.append(
             Heading(f"{scope}, {plural(ranking[experiment.baseline].sessions, 'recording')}")
         )
         blocks += [_metrics(experiment, dict(ranking), not group), _standings(experiment, group)]
+        if group and len({row.separate for row in baseline.rows if row.group == group}) > 1:
+            blocks.append(Paragraph("The differences leave out this group's separate recordings."))
     for index, row in enumerate(baseline.rows):
         if row.separate:
             rows: dict[str, Row | Totals] = {
@@ -68,8 +71,7 @@ def _metrics(experiment: Experiment, scored: dict[str, Row | Totals], timed: boo
     columns = [column for column in dict.fromkeys(found) if column.headline]
     table = Table(["System", *map(_title, columns)], [])
     for name, each in scored.items():
-        values = (each.scores[c.name].value if c.name in each.scores else None for c in columns)
-        table.rows.append([name, *map(number, values, columns)])
+        table.rows.append([name, *(_cell(each, column) for column in columns)])
     times = {
         name: [row.facts["run_seconds"] for row in report.rows if "run_seconds" in row.facts]
         for name, report in experiment.systems.items()
@@ -81,6 +83,15 @@ def _metrics(experiment: Experiment, scored: dict[str, Row | Totals], timed: boo
     return table
 
 
+def _cell(scored: Row | Totals, column: Column) -> str:
+    """A rate from which a system dropped recordings is no rival to the others'."""
+    if column.name not in scored.scores:
+        return "-"
+    value = scored.scores[column.name].value
+    is_partial = value is not None and column.name in scored.unanswered
+    return "incomplete" if is_partial else number(value, column)
+
+
 def _standings(experiment: Experiment, group: str | None) -> Table:
     column = experiment.column
     compared = {
@@ -90,15 +101,20 @@ def _standings(experiment: Experiment, group: str | None) -> Table:
     }
     rows = []
     for name, totals in experiment.ranking(group).items():
-        counts = totals.scores.get(column.name)
-        rate = (
-            number(size_of(counts), column),
-            interval(totals.intervals.get(column.name), column),
-        )
-        untested = ["", "", "", "baseline" if name == experiment.baseline else "not compared"]
-        rows.append(
-            [name, *rate, *(_test(compared[name], column) if name in compared else untested)]
-        )
+        bounds = interval(totals.intervals.get(column.name), column)
+        if lacking := totals.unanswered[column.name]:
+            rest = ["", "", "", "", f"no answer on {lacking} of {totals.sessions}"]
+        elif name in compared:
+            rest = [bounds, *_test(compared[name], column)]
+        else:
+            rest = [
+                bounds,
+                "",
+                "",
+                "",
+                "baseline" if name == experiment.baseline else "not compared",
+            ]
+        rows.append([name, _cell(totals, column), *rest])
     headers = ["System", _title(column), "95% interval", "Diff.", "95% interval", "p", "Verdict"]
     return Table(headers, rows, text_columns=(0, 6))
 

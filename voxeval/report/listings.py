@@ -26,14 +26,14 @@ def published(benchmarks: list[dict[str, Any]]) -> list[Block]:
     headers = [f"{name.split()[-1]} [{sources.index(source) + 1}]" for name, source in keys]
     rows = []
     for each in benchmarks:
-        ders = {(system["name"], system["source"]): system["der"] for system in each["systems"]}
+        own = {(system["name"], system["source"]): system for system in each["systems"]}
         size = str(each["recordings"] or "-")
         rows.append(
             [
                 each["benchmark"],
                 each["title"],
                 size,
-                *(_as_printed(ders.get(key), key[1]) for key in keys),
+                *(_as_printed(own.get(key)) for key in keys),
             ]
         )
     return [
@@ -45,10 +45,12 @@ def published(benchmarks: list[dict[str, Any]]) -> list[Block]:
 
 
 def published_table(systems: list[dict[str, Any]]) -> Table:
-    rows = [[s["name"], _as_printed(s["der"], s["source"]), s["source"]] for s in systems]
+    rows = [[s["name"], _as_printed(s), s["source"]] for s in systems]
     return Table(["System", "DER %", "Source"], rows, text_columns=(0, 2))
 
 
-def _as_printed(der: float | None, source: str) -> str:
-    """The README gives one decimal, and a second would claim more than it does."""
-    return f"{100 * der:.1f}" if der and source.startswith("README") else number(der)
+def _as_printed(system: dict[str, Any] | None) -> str:
+    """A second decimal would claim more than a source that gives one."""
+    if system is None or system["der"] is None:
+        return "-"
+    return f"{100 * system['der']:.{system.get('decimals', 2)}f}"

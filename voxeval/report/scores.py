@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from voxeval.metrics.columns import Column
+from voxeval.metrics.columns import Column, strictest_der
 from voxeval.metrics.counts import Scores, TimeErrors
 from voxeval.metrics.statistics import LEAST_RECORDINGS
 from voxeval.report import findings
@@ -33,8 +33,8 @@ def document(report: Report, every_row: bool = True, details: bool = False) -> l
     blocks: list[Block] = [Heading(f"{title}: {plural(len(report.rows), 'recording')}", 1)]
     rows = report.rows
     if not every_row and len(rows) > _MOST_ROWS:
-        rows = sorted(rows, key=lambda row: -(row.scores[_split_der(report).name].value or 0))
-        rows = rows[:_WORST_ROWS]
+        der = strictest_der(report.columns).name
+        rows = sorted(rows, key=lambda row: -(row.scores[der].value or 0))[:_WORST_ROWS]
         blocks.append(
             Paragraph(
                 f"The {_WORST_ROWS} with the highest DER are shown; totals count all. "
@@ -55,15 +55,9 @@ def document(report: Report, every_row: bool = True, details: bool = False) -> l
     return blocks + [Verdict(False, f"strict: {error}") for error in report.strict_errors]
 
 
-def _split_der(report: Report) -> Column:
-    """The DER whose three parts are shown: the one with the smallest collar."""
-    ders = [column for column in report.columns if column.path[0] == "der"]
-    return min(ders, key=lambda column: float(column.path[-1]) if column.key else 0)
-
-
 def _table(report: Report, name: str, rows: Sequence[Row]) -> list[Block]:
     columns = [column for column in report.columns if column.table == name]
-    split, total = _split_der(report), report.total
+    split, total = strictest_der(report.columns), report.total
     is_mixed = len({column.unit for column in columns}) > 1
 
     def line(

@@ -66,7 +66,7 @@ class ForcedAlignment(Task[TimedText]):
             predicted = alignment.align_rows(gold, tokens)
             overlay = Overlay([Pair(gold.to_recording(), predicted.to_recording())])
             scores = self._time_scores(overlay) | alignment.boundary_scores(gold, predicted)
-        row = Row(gold.id, scores)
+        row = Row(gold.id, scores, unanswered=[n for n, own in scores.items() if own.value is None])
         row.notes = [note.on("Gold") for note in overlay.pairs[0].reference.notes]
         row.notes += [note.on("Prediction") for note in tokens.notes]
         unaligned = int(np.isnan(predicted.starts).sum())

@@ -1,12 +1,12 @@
 """The calls that score one system."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pyannote.core import Annotation, Timeline
+from pyannote.core import Annotation, Segment, Timeline
 
 from voxeval.converters import manifest as manifests
 from voxeval.converters.formats import R
@@ -25,7 +25,8 @@ from voxeval.runner.task import Session, Task
 from voxeval.runner.workers import Progress, Workers
 
 Turns: TypeAlias = PathLike | Annotation | Mapping[str, Annotation | PathLike]
-Uem: TypeAlias = PathLike | Timeline | Mapping[str, Timeline]
+Spans: TypeAlias = Timeline | Segment | Iterable[Span]
+Uem: TypeAlias = PathLike | Spans | Mapping[str, Spans]
 
 
 def score_diarization(
@@ -118,11 +119,12 @@ def score_manifest(
     options.setdefault("details", True)  # VoxTerm's scorer always lists the segments
     task = Diarization(**options)
     path = resolve(path)
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder, not a manifest; name a hypothesis after it")
     manifest = manifests.read(path)
     with located(path):
         gate = gates.target_gate(manifest.target_segment_accuracy if target is None else target)
-        sessions, hypotheses = _manifest_sessions(task, manifest, path.absolute().parent)
-    inputs = [path, *(file for session in sessions for file in (session.paths or {}).values())]
+        sessions, hypotheses, inputs = _manifest_sessions(task, manifest, path)
     report = evaluate(task, sessions, hypotheses, Workers(jobs, executor, progress), (), inputs)
     column = task.column(gate.metric)
     report.checks.append(gates.check(gate, report, column))
@@ -138,23 +140,25 @@ def score_manifest(
 
 
 def _manifest_sessions(
-    task: Diarization, manifest: manifests.Manifest, folder: Path
-) -> tuple[list[Session[Recording]], dict[str, Recording]]:
-    sessions, hypotheses = [], {}
+    task: Diarization, manifest: manifests.Manifest, path: Path
+) -> tuple[list[Session[Recording]], dict[str, Recording], list[Path]]:
+    """The sessions, their hypotheses, and every file that was read."""
+    sessions, hypotheses, inputs = [], {}, [path]
+    folder = path.absolute().parent
     for number, entry in enumerate(manifest.sessions, 1):
         paths = {key: resolve(getattr(entry, key), folder) for key in ("events", "reference")}
         with located("session", number):
+            events, labels = map(task.load, paths.values())
             id = None if entry.id is None else clean_name(entry.id)
-            reference = pairing.only_recording(task.load(paths["reference"]), id)
+            reference = pairing.only_recording(labels, id)
             if reference.id in hypotheses:
                 raise InputError(f"repeats the id {quoted(reference.id)}; give each its own `id`")
-            hypotheses[reference.id] = pairing.only_recording(
-                task.load(paths["events"]), reference.id
-            )
+            hypotheses[reference.id] = pairing.only_recording(events, reference.id)
+        inputs += [*events.paths.values(), *labels.paths.values()]
         audio = resolve(entry.audio, folder) if entry.audio else None
         notes = [entry.notes] if isinstance(entry.notes, str) else entry.notes or []
         sessions.append(Session(reference, audio=audio, notes=[*filter(None, notes)], paths=paths))
-    return sessions, hypotheses
+    return sessions, hypotheses, inputs
 
 
 def _score(
@@ -170,20 +174,21 @@ def _score(
     if isinstance(uem, str | os.PathLike):
         spans, paths = load_uem(uem)
         sessions, inputs = pairing.with_uem(sessions, spans, uem), inputs + paths
-    elif isinstance(uem, Timeline):
-        spans = dict.fromkeys(references.recordings if len(sessions) == 1 else [], _spans(uem))
-        sessions = pairing.with_uem(sessions, spans, "the UEM (one Timeline)")
     elif uem is not None:
-        spans = {str(id): _spans(timeline) for id, timeline in uem.items()}
+        if not isinstance(uem, Mapping) and len(sessions) > 1:
+            raise InputError("for several recordings, give the UEM as a dict by recording id")
+        by_id = uem if isinstance(uem, Mapping) else {sessions[0].id: uem}
+        spans = {str(id): _spans(given) for id, given in by_id.items()}
         sessions = pairing.with_uem(sessions, spans, "the UEM")
     notes += [note.on("Reference") for note in references.notes]
     notes += [note.on("Hypothesis") for note in hypotheses.notes]
     return evaluate(task, sessions, matched, workers, notes, dict.fromkeys(inputs))
 
 
-def _spans(timeline: Timeline) -> list[Span]:
+def _spans(given: Spans) -> list[Span]:
+    segments = [given] if isinstance(given, Segment) else given
     with located("the UEM"):
-        return [span(float(segment.start), float(segment.end)) for segment in timeline]
+        return [span(float(start), float(end)) for start, end in segments]
 
 
 def _recordings(task: Diarization, given: Turns, name: str) -> Loaded[Recording]:
@@ -204,5 +209,8 @@ def _recordings(task: Diarization, given: Turns, name: str) -> Loaded[Recording]
             loaded.recordings[id] = Recording.from_annotation(id, value)
             check_speaker_limit(loaded.recordings[id])
         else:
-            loaded.add(pairing.only_recording(task.load(value), id), resolve(value))
+            own = task.load(value)
+            loaded.add(
+                pairing.only_recording(own, id), own.paths.get(id) or min(own.paths.values())
+            )
     return loaded

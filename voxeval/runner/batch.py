@@ -14,7 +14,7 @@ from voxeval.converters.sources import PathLike, resolve
 from voxeval.metrics.columns import Column
 from voxeval.metrics.counts import size_of
 from voxeval.model.errors import InputError, a_few, unknown
-from voxeval.model.notes import gather
+from voxeval.model.notes import Note, gather
 from voxeval.runner import comparison, gates, published
 from voxeval.runner import systems as outputs
 from voxeval.runner.comparison import Comparison, Regression
@@ -40,11 +40,13 @@ class Experiment:
     regressions: list[Regression]
 
     def ranking(self, group: str | None = None) -> dict[str, Totals]:
-        """Each system's totals, best first."""
+        """Each system's totals, best first. One that left recordings out of the rate comes last."""
+        name = self.column.name
 
-        def badness(item: tuple[str, Totals]) -> float:
-            value = size_of(item[1].scores.get(self.column.name))
-            return inf if value is None else value if self.column.better == "lower" else -value
+        def badness(item: tuple[str, Totals]) -> tuple[int, float]:
+            value = size_of(item[1].scores.get(name))
+            sign = 1 if self.column.better == "lower" else -1
+            return item[1].unanswered[name], inf if value is None else sign * value
 
         totals = {n: r.groups[group] if group else r.total for n, r in self.systems.items()}
         return dict(sorted(totals.items(), key=badness))
@@ -58,7 +60,7 @@ class Experiment:
             "metric": self.column.name,
             "baseline": self.baseline,
             "ranking": list(self.ranking()),
-            "comparisons": msgspec.json.decode(msgspec.json.encode(self.comparisons)),
+            "comparisons": msgspec.to_builtins(self.comparisons),
             "regressions": msgspec.to_builtins(self.regressions),
             "gates": [
                 {"system": n} | gate for n, each in systems.items() for gate in each["gates"]
@@ -67,7 +69,7 @@ class Experiment:
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Batch:
     experiments: list[Experiment]
 
@@ -87,6 +89,9 @@ class Batch:
             "passed": self.passed,
             "experiments": [experiment.to_dict() for experiment in self.experiments],
         }
+
+    def __repr__(self) -> str:
+        return f"<Batch { ({each.name: list(each.ranking()) for each in self.experiments}) }>"
 
     def to_frame(self) -> "DataFrame":
         from pandas import concat
@@ -115,19 +120,25 @@ def score_batch(
         raise InputError("--force remakes outputs, so it needs --run")
     workers = Workers(jobs, executor, progress)
     views = {"pictures": pictures, "anonymize": anonymize}
-    selections = _select([make_plan(resolve(path), views) for path in configs], systems, groups)
+    plans = [make_plan(resolve(path), views) for path in configs]
+    systems, groups = ([names] if isinstance(names, str) else names for names in (systems, groups))
+    selections = _select(plans, systems, groups)
+    work = [(plan, name, sessions) for plan, names, sessions in selections for name in names]
     if run:
-        for plan, names, sessions in selections:
-            for name in names:
-                outputs.check_runnable(plan, name, sessions)
-    experiments = []
-    for plan, names, sessions in selections:
-        reports = {}
-        for name in names:
-            output = outputs.collect(plan, name, sessions, run, force, workers)
-            reports[name] = _report(plan, name, sessions, output, workers)
-        experiments.append(_experiment(plan, reports))
-    return Batch(experiments)
+        for plan, name, sessions in work:
+            outputs.check_runnable(plan, name, sessions, plans)
+    # Stored outputs come first, so that a wrong path does not wait for hours of commands.
+    work.sort(key=lambda item: item[0].config.systems[item[1]].command is not None)
+    reports = {}
+    for plan, name, sessions in work:
+        output = outputs.collect(plan, name, sessions, run, force, workers)
+        reports[plan, name] = _report(plan, name, sessions, output, workers)
+    return Batch(
+        [
+            _experiment(plan, {name: reports[plan, name] for name in names})
+            for plan, names, _ in selections
+        ]
+    )
 
 
 def _select(
@@ -167,6 +178,8 @@ def _report(
     if failed := [row.id for id, row in rows.items() if id in output.failed]:
         reason = f"the command failed on {a_few(failed, 10)}"
         report.checks.append(Check(False, reason, {"metric": None, "failed_sessions": failed}))
+    if left_out := len(plan.sessions) - len(sessions):
+        report.notes.append(Note("Recordings of other groups, in no total or gate here", left_out))
     for gate in plan.config.gates:
         in_scope = gate.group in report.groups if gate.group else report.total.sessions
         if gate.system in (None, name) and in_scope:
@@ -177,8 +190,11 @@ def _report(
 
 
 def _experiment(plan: Plan, reports: dict[str, Report]) -> Experiment:
-    baseline = plan.config.baseline or ""
-    baseline = baseline if baseline in reports else next(iter(reports))
+    baseline = plan.config.baseline or next(iter(plan.config.systems))
+    if baseline not in reports:
+        baseline = next(iter(reports))
+        for report in reports.values() if len(reports) > 1 else ():
+            report.notes.append(Note(f"The config's baseline was not chosen; {baseline} stands in"))
     column = plan.task.column(plan.metric)
     others = [name for name in reports if name != baseline]
     return Experiment(

@@ -6,6 +6,7 @@ readable. A hidden record beside the output says which command and audio made it
 
 import hashlib
 import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -31,6 +32,7 @@ class CommandFailed(Exception):
 class _Record(msgspec.Struct):
     schema: int
     command: list[str]
+    audio_path: str
     audio: str  # SHA-256
     audio_stat: tuple[int, int]  # size and time, which spare hashing an unchanged file
     output: str  # SHA-256
@@ -52,12 +54,10 @@ class Job:
         if record is None or record.output != _digest(self.output):
             return "foreign"
         # Audio may be archived after a run; what was made from it still stands.
-        same_audio = (
-            self.audio is None
-            or not self.audio.is_file()
-            or _stat(self.audio) == record.audio_stat
-            or _digest(self.audio) == record.audio
-        )
+        same_audio = self._audio_path == record.audio_path
+        if self.audio and self.audio.is_file():
+            untouched = same_audio and _stat(self.audio) == record.audio_stat
+            same_audio = untouched or _digest(self.audio) == record.audio
         return "finished" if same_audio and record.command == self.command else "stale"
 
     def seconds(self) -> float | None:
@@ -76,10 +76,18 @@ class Job:
                 try:
                     check_readable(draft)
                 except InputError as error:
-                    raise CommandFailed("its output is unreadable", str(error)) from None
-                record = _Record(1, self.command, audio, audio_stat, _digest(draft), seconds)
+                    draft.replace(f"{self.output}.failed")  # it may have taken hours
+                    reason = str(error).removeprefix(f"{draft}: ")
+                    raise CommandFailed(
+                        "its output is unreadable (kept as *.failed)", reason
+                    ) from None
+                made_from = self.command, self._audio_path, audio, audio_stat
+                record = _Record(1, *made_from, _digest(draft), seconds)
                 write_files({self._record_path: msgspec.json.encode(record).decode()})
                 draft.replace(self.output)
+                if any(Path(scratch).iterdir()):  # whatever else the command wrote beside it
+                    extras = self.output.with_name(f".{self.output.name}.files")
+                    shutil.copytree(scratch, extras, dirs_exist_ok=True)
         except OSError as error:
             raise CommandFailed(
                 f"it could not be run ({error.strerror})", str(error.filename)
@@ -110,6 +118,11 @@ class Job:
         if not draft.is_file():
             raise CommandFailed("it wrote no output", said)
         return seconds
+
+    @property
+    def _audio_path(self) -> str:
+        """From the config's folder where it lies inside, so that a project can be moved."""
+        return str(self.audio).removeprefix(str(self.folder.absolute()))
 
     @property
     def _record_path(self) -> Path:

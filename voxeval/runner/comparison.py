@@ -39,18 +39,18 @@ def compare(reports: dict[str, Report], system: str, baseline: str) -> list[Comp
             [row for row in reports[name].rows if not row.separate and group in (None, row.group)]
             for name in (system, baseline)
         )
-        columns = [c for c in reports[system].columns if _comparable(c, ours, theirs)]
+        columns = [
+            c for c in reports[system].columns if _comparable(c, ours) and _comparable(c, theirs)
+        ]
         if not columns:
             continue
         pair = [terms(rows, [column.name for column in columns]) for rows in (ours, theirs)]
         intervals, p_values = statistics.difference_intervals(*pair), statistics.p_values(*pair)
-        sums = [own.sum(axis=0).tolist() for own in pair]
-        for column, interval, p_value, a, b in zip(
-            columns, intervals, p_values, *sums, strict=True
-        ):
-            difference = a[0] / a[1] - b[0] / b[1]
-            enough = sum(column.name in row.scores for row in ours) >= statistics.LEAST_RECORDINGS
-            bounds, p = (interval, p_value) if enough else (None, None)
+        for index, column in enumerate(columns):
+            (part, whole), (their_part, their_whole) = (own[:, index].T for own in pair)
+            difference = float(part.sum() / whole.sum() - their_part.sum() / their_whole.sum())
+            enough = ((whole > 0) | (their_whole > 0)).sum() >= statistics.LEAST_RECORDINGS
+            bounds, p = (intervals[index], p_values[index]) if enough else (None, None)
             verdict = _verdict(column, difference, p)
             comparisons.append(
                 Comparison(system, baseline, column.name, group, difference, bounds, p, verdict)
@@ -58,13 +58,13 @@ def compare(reports: dict[str, Report], system: str, baseline: str) -> list[Comp
     return comparisons
 
 
-def _comparable(column: Column, ours: Sequence[Row], theirs: Sequence[Row]) -> bool:
-    """A ratio, defined for both systems and measured on the same recordings."""
-    found = [[row.scores.get(column.name) for row in rows] for rows in (ours, theirs)]
+def _comparable(column: Column, rows: Sequence[Row]) -> bool:
+    """A ratio that is defined, and from which the system has not dropped any recording."""
+    found = (row.scores[column.name].terms for row in rows if column.name in row.scores)
     return (
         column.better is not None
-        and all(any(each and each.terms and each.terms[1] for each in own) for own in found)
-        and [each is None for each in found[0]] == [each is None for each in found[1]]
+        and any(ratio and ratio[1] for ratio in found)
+        and not any(column.name in row.unanswered for row in rows)
     )
 
 
@@ -73,9 +73,8 @@ def _verdict(column: Column, difference: float, p_value: float | None) -> str:
         return "too few recordings"
     if p_value >= SIGNIFICANCE:
         return "no clear difference" if difference else "no difference"
-    return "significantly " + (
-        "better" if (difference < 0) == (column.better == "lower") else "worse"
-    )
+    is_better = (difference < 0) == (column.better == "lower")
+    return "significantly better" if is_better else "significantly worse"
 
 
 def paired_values(ours: Report, theirs: Report, metric: str) -> list[tuple[str, float, float]]:

@@ -6,11 +6,12 @@ from functools import cache, partial
 from typing import Any, ClassVar
 
 import msgspec
+import numpy as np
 
 from voxeval.converters.sources import Loaded, PathLike, load_diarization
 from voxeval.metrics import pictures, stock
 from voxeval.metrics.attribution import Attribution
-from voxeval.metrics.columns import Column, der_name, diarization_columns
+from voxeval.metrics.columns import WORD_METRICS, Column, der_name, diarization_columns
 from voxeval.metrics.counts import Amount, Counts, Miscount
 from voxeval.metrics.diagnostics import failure_modes
 from voxeval.metrics.normalize import NORMALIZERS, tokenizer
@@ -44,14 +45,14 @@ class Diarization(Task[Recording]):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.collars or not all(0 <= collar <= MAX_SECONDS for collar in self.collars):
-            raise InputError(f"collars must be seconds, 0 or more, not {list(self.collars)}")
+        collars = np.array(self.collars, float, ndmin=1).tolist()
+        if not collars or not all(0 <= collar <= MAX_SECONDS for collar in collars):
+            raise InputError(f"collars must be seconds, 0 or more, not {collars}")
         if not 0 < self.fallback_turn_seconds <= MAX_SECONDS:
             raise InputError("the fallback turn length must be a number of seconds above 0")
         if self.normalize not in NORMALIZERS:
             raise unknown("normaliser", self.normalize, NORMALIZERS)
-        collars = dict.fromkeys(abs(float(collar)) for collar in self.collars)
-        object.__setattr__(self, "collars", tuple(collars))
+        object.__setattr__(self, "collars", tuple(dict.fromkeys(map(abs, collars))))
 
     def columns(self) -> list[Column]:
         return diarization_columns(self.collars)
@@ -109,6 +110,7 @@ class Diarization(Task[Recording]):
         for row, pair in zip(rows, overlay.pairs, strict=True):
             if self._has_words(pair.reference, pair.hypothesis):
                 self._score_words(row, pair)
+            row.unanswered = self._unanswered(row, pair)
         return rows
 
     def _pair(self, session: Session[Recording], hypothesis: Recording) -> Pair:
@@ -157,6 +159,13 @@ class Diarization(Task[Recording]):
         if row.picture is not None and not self.anonymize:
             row.picture["transcript"] = pictures.transcript(words)
 
+    def _unanswered(self, row: Row, pair: Pair) -> list[str]:
+        said_nothing = row.facts["reference_speakers"] and not row.facts["predicted_segments"]
+        names = ["purity"] if said_nothing else []
+        if "wer" in row.scores:
+            return names + ["wder", "wder_near_change"] * (row.scores["word_coverage"].value == 0)
+        return [*names, *WORD_METRICS] if self.words and pair.reference.transcript else names
+
 
 def _describe(rows: list[Row], overlay: Overlay, sessions: list[Session[Recording]]) -> None:
     """Speaker counts, timing and notes."""
@@ -171,12 +180,11 @@ def _describe(rows: list[Row], overlay: Overlay, sessions: list[Session[Recordin
             min(surplus, 0) if session.count_is_lower_bound else surplus
         )
         row.scores[REFERENCE_SPEAKERS] = Amount(speakers)
-        wall_clock = pair.reference.wall_clock or pair.hypothesis.wall_clock
         row.facts = {
             "reference_speakers": speakers,
             "predicted_speakers": clusters,
             **row.facts,
-            "timing": "wall-clock" if wall_clock else "audio",
+            "timing": "wall-clock" if pair.wall_clock else "audio",
         }
         for side, recording, count in zip(
             ("Reference", "Hypothesis"), (pair.reference, pair.hypothesis), merges, strict=True
@@ -200,6 +208,6 @@ def _cautions(pair: Pair, speakers: int) -> list[Note]:
         )
     if UNATTRIBUTED in hypothesis.speakers:
         texts.append("Hypothesis: speech given to nobody is scored as one more cluster")
-    if reference.wall_clock or hypothesis.wall_clock:
+    if pair.wall_clock:
         texts.append("Timed by wall-clock, not by audio offsets, which is weaker evidence")
     return list(map(Note, texts))

@@ -39,21 +39,27 @@ def target_gate(target: float) -> Gate:
 def check(gate: Gate, report: Report, column: Column) -> Check:
     limits = {"at least": gate.min, "at most": gate.max}
     demand = " and ".join(f"{k} {_shown(v, column)}" for k, v in limits.items() if v is not None)
-    scope = f" in {gate.group}" if gate.group else ""
+    subject = f"{gate.metric} in {gate.group}" if gate.group else gate.metric
     facts = {key: value for key, value in structs.asdict(gate).items() if key != "system"}
-    if not gate.each:
-        counts = (report.groups[gate.group] if gate.group else report.total).scores.get(gate.metric)
-        reason = f"{gate.metric}{scope} is {_found(counts, column)}; it must be {demand}"
-        return Check(gate.allows(counts), reason, facts | {"value": size_of(counts)})
     rows = [r for r in report.rows if (r.group == gate.group if gate.group else not r.separate)]
-    found = {row.id: row.scores.get(gate.metric) for row in rows}
-    # With nothing to get wrong, as near the speaker changes of a monologue, nothing is wrong.
-    tested = {id: each for id, each in found.items() if each is None or each.terms != (0, 0)}
-    failed = {id: each for id, each in (tested or found).items() if not gate.allows(each)}
-    reason = f"{gate.metric} must be {demand} on each recording{scope}"
+    unanswered = [row.id for row in rows if gate.metric in row.unanswered]
+    pooled = (report.groups[gate.group] if gate.group else report.total).scores.get(gate.metric)
+    problems = [f"the system gave nothing to measure on {a_few(unanswered)}"] if unanswered else []
+    if not gate.each or size_of(pooled) is None:
+        reason = f"{subject} is {_found(pooled, gate, column)}; it must be {demand}"
+        passed = gate.allows(pooled) and not unanswered
+        return Check(passed, "; ".join([reason, *problems]), facts | {"value": size_of(pooled)})
+    # Where the reference has nothing to get wrong, such as changes in a monologue, nothing is.
+    found = {row.id: row.scores[gate.metric] for row in rows if gate.metric in row.scores}
+    failed = {
+        id: own
+        for id, own in found.items()
+        if id not in unanswered and own.terms != (0, 0) and not gate.allows(own)
+    }
     if failed:
-        reason += "; " + a_few(f"{id} is {_found(each, column)}" for id, each in failed.items())
-    return Check(bool(found) and not failed, reason, facts | {"failed_sessions": list(failed)})
+        problems.append(a_few(f"{id} is {_found(own, gate, column)}" for id, own in failed.items()))
+    reason = "; ".join([f"{subject} must be {demand} on each recording", *problems])
+    return Check(not problems, reason, facts | {"failed_sessions": [*failed, *unanswered]})
 
 
 def strict_errors(rows: Sequence[Row], gate: Gate, column: Column) -> list[str]:
@@ -70,18 +76,21 @@ def strict_errors(rows: Sequence[Row], gate: Gate, column: Column) -> list[str]:
         if speakers == _STRICT_MOST and not gate.allows(accuracy):
             errors.append(
                 f"{row.id} has {_STRICT_MOST} speakers and must reach the target of "
-                f"{_shown(gate.min or 0, column)}; it has {_found(accuracy, column)}"
+                f"{_shown(gate.min or 0, column)}; it has {_found(accuracy, gate, column)}"
             )
     if all(row.facts["reference_speakers"] != _STRICT_MOST for row in rows):
         errors.append(f"at least one session with {_STRICT_MOST} speakers is needed")
     return errors
 
 
-def _found(counts: Counts | None, column: Column) -> str:
-    if counts is None:
-        return "not measured"
-    return "undefined" if counts.size is None else _shown(counts.size, column)
+def _found(counts: Counts | None, gate: Gate, column: Column) -> str:
+    if counts is None or counts.size is None:
+        return "not measured" if counts is None else "undefined"
+    shown = _shown(counts.size, column)
+    limits = (_shown(limit, column) for limit in (gate.min, gate.max) if limit is not None)
+    # A miss by less than the rounding would read as "is 5.00%; it must be at most 5.00%".
+    return f"just outside {shown}" if shown in limits and not gate.allows(counts) else shown
 
 
 def _shown(value: float, column: Column) -> str:
-    return f"{value:.2%}" if column.unit == "%" else f"{value:.4g} {column.unit}".strip()
+    return f"{value:.2%}" if column.unit == "%" else f"{value:.6g} {column.unit}".strip()

@@ -18,7 +18,7 @@ def match(
     found = hypotheses.recordings
     if len(sessions) == len(found) == 1:
         return {sessions[0].id: next(iter(found.values()))}, []
-    ids = {s.id: s.id if s.id in found else s.id_in_file or s.id for s in sessions}
+    ids = {s.id: s.id_among(found) for s in sessions}
     matched = {id: found[theirs] for id, theirs in ids.items() if theirs in found}
     if not matched:
         raise InputError(
@@ -48,7 +48,7 @@ def only_recording(loaded: Loaded[R], id: str | None) -> R:
 def with_uem(
     sessions: Sequence[Session[R]], spans: Mapping[str, list[Span]], name: object
 ) -> list[Session[R]]:
-    ids = [s.id if s.id in spans else s.id_in_file or s.id for s in sessions]
+    ids = [session.id_among(spans) for session in sessions]
     if lacking := [id for id in ids if id not in spans]:
         raise InputError(
             f"{name}: has no span for {a_few(map(quoted, lacking))}; "

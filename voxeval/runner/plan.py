@@ -9,6 +9,7 @@ from typing import Any
 
 from voxeval.converters.sources import Loaded, load_uem
 from voxeval.converters.values import span
+from voxeval.metrics.columns import strictest_der
 from voxeval.model.errors import InputError, located, unknown
 from voxeval.model.notes import Note
 from voxeval.runner import pairing, published
@@ -21,7 +22,7 @@ from voxeval.runner.task import Session, Task
 SESSION = "{session}"
 
 
-@dataclass
+@dataclass(eq=False)
 class Plan:
     path: Path
     config: Config
@@ -32,9 +33,8 @@ class Plan:
 
     @property
     def metric(self) -> str:
-        """What systems are ranked by: the DER with the smallest collar, unless the config says."""
-        ders = [column.name for column in self.task.columns() if column.path[0] == "der"]
-        return self.config.metric or min(ders, key=lambda name: float(name[4:] or 0))
+        """What systems are ranked by."""
+        return self.config.metric or strictest_der(self.task.columns()).name
 
 
 def make_plan(path: Path, view_options: dict[str, Any]) -> Plan:
@@ -153,6 +153,10 @@ def _check_gate(plan: Plan, gate: Gate, groups: Collection[str]) -> None:
     # An error rate can pass 1, but a limit of 10 is a percentage that would pass everything.
     if column.unit == "%" and max(limits) >= 2:
         raise InputError(f"rates are fractions; write {max(limits) / 100:g} for {max(limits):g}%")
+    if limits != sorted(limits):
+        raise InputError("`min` is above `max`, which nothing can meet")
+    if gate.metric.endswith("bias_ms") and len(limits) < 2:
+        raise InputError("a bias has a sign, so it needs both `min` and `max`")
     if gate.group is not None and gate.group not in groups:
         raise unknown("group", gate.group, sorted(groups))
     if gate.system is not None and gate.system not in plan.config.systems:

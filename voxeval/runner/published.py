@@ -33,7 +33,7 @@ def benchmark(name: str) -> dict[str, Any]:
     if entry is None:
         raise unknown("benchmark", name, benchmark_names())
     systems = [
-        {"name": system, "der": round(der / 100, 4), "source": sources["readme"]}
+        {"name": system, "der": round(der / 100, 4), "decimals": 1, "source": sources["readme"]}
         for system, der in zip(_README_SYSTEMS, entry["readme"], strict=True)
     ]
     if "card" in entry:

@@ -1,6 +1,8 @@
 """The result of scoring one system. Every view shows this, and `to_dict` is its JSON."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from math import fsum
 from pathlib import Path
@@ -34,6 +36,9 @@ class Row:
     scores: Scores
     facts: Json = field(default_factory=dict)  # what does not add up, as it stands in the JSON
     notes: list[Note] = field(default_factory=list)
+    # Metrics that cannot be measured here because the system gave nothing to judge. Leaving
+    # such a recording out of a rate like WDER would reward the system for failing on it.
+    unanswered: Collection[str] = ()
     failure_modes: FailureModes | None = None
     worst: dict[str, list[Any]] = field(default_factory=dict)  # ranked places, by JSON key
     picture: Json | None = None
@@ -50,6 +55,7 @@ class Totals:
     mean: dict[str, float | None]
     intervals: dict[str, statistics.Interval]
     failure_modes: FailureModes | None
+    unanswered: Counter[str]  # recordings, by metric
 
     @classmethod
     def pool(cls, rows: Sequence[Row], columns: Sequence[Column]) -> "Totals":
@@ -72,6 +78,7 @@ class Totals:
             {name: _mean(counts.size for counts in found[name]) for name in rates},
             {name: bound for name, bound in zip(names, bounds, strict=True) if bound},
             FailureModes.pool(modes) if modes else None,
+            Counter(name for row in rows for name in row.unanswered),
         )
 
     def to_dict(self, columns: Sequence[Column]) -> Json:
@@ -129,7 +136,7 @@ class Report:
             "schema": SCHEMA,
             "version": voxeval.__version__,
             "task": self.task,
-            "settings": self.settings,
+            "settings": deepcopy(self.settings),
             "notes": list(map(str, self.notes)),
             "passed": self.passed,
             "gates": [c.facts | {"passed": c.passed, "reason": c.reason} for c in self.checks],

@@ -1,6 +1,5 @@
 """Get one system's hypotheses for a plan's sessions, running its command where asked."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,7 @@ class Output:
     failed: set[str] = field(default_factory=set)
 
 
-def check_runnable(plan: Plan, name: str, sessions: list[Session[Any]]) -> None:
+def check_runnable(plan: Plan, name: str, sessions: list[Session[Any]], plans: list[Plan]) -> None:
     """Refuse before anything runs, since a batch may take hours."""
     system = plan.config.systems[name]
     if system.command is None:
@@ -40,8 +39,11 @@ def check_runnable(plan: Plan, name: str, sessions: list[Session[Any]]) -> None:
             raise InputError("`command` must list a program and its arguments")
         if SESSION not in system.hypothesis and len(plan.sessions) > 1:
             raise InputError(f"`hypothesis` needs {SESSION} in it to name each output")
-        uses = Counter(each.hypothesis for each in plan.config.systems.values() if each.command)
-        if uses[system.hypothesis] > 1:
+        if any(
+            other.hypothesis == system.hypothesis and other.command != system.command
+            for each in plans
+            for other in each.config.systems.values()
+        ):
             raise InputError("writes to the same `hypothesis` as another system; give each its own")
         inputs = {path.resolve() for path in plan.inputs}
         inputs |= {session.audio.resolve() for session in plan.sessions if session.audio}
@@ -80,9 +82,11 @@ def collect(
             if usable:
                 loaded = plan.task.load(path)
                 output.hypotheses[session.id] = pairing.only_recording(loaded, session.id)
-                output.paths.append(path)
+                output.paths += loaded.paths.values()
         if not output.hypotheses and not output.failed:
-            remedy = "make them with --run" if system.command else "check the pattern"
+            remedy = (
+                "make them with --run" if system.command else "check the pattern (it is no glob)"
+            )
             raise InputError(f"no session has a current file at {system.hypothesis}; {remedy}")
         return output
 
@@ -97,7 +101,7 @@ def _bring_up_to_date(job: Job, plan: Plan, output: Output, run: bool, force: bo
     notes = output.session_notes.setdefault(job.session, [])
     if run and (force or state in ("absent", "stale")):
         try:
-            job.run(plan.task.load)
+            job.run(lambda path: pairing.only_recording(plan.task.load(path), job.session))
         except CommandFailed as failure:
             cause, said = failure.args
             notes.append(Note(f"The command failed, as {cause}", 1, quote=said))

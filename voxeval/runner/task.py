@@ -1,7 +1,7 @@
 """What diarization and forced alignment have in common, so that one runner serves both."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic
@@ -34,6 +34,10 @@ class Session(Generic[R]):
     @property
     def id(self) -> str:
         return self.reference.id
+
+    def id_among(self, ids: Container[str]) -> str:
+        """The name under which another file knows this session."""
+        return self.id if self.id in ids else self.id_in_file or self.id
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -61,9 +61,7 @@ class Workers:
         elif jobs < 2 or cost < (_WORTH_FORKING if forks else _WORTH_SPAWNING):
             yield map
         else:
-            # On Ctrl-C a worker just dies, and the parent does the talking.
-            on_interrupt = signal.SIGINT, signal.SIG_DFL
-            pool = ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=on_interrupt)
+            pool = ProcessPoolExecutor(jobs, initializer=_die_quietly)
             try:
                 yield pool.map
             finally:
@@ -80,6 +78,12 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def _die_quietly() -> None:
+    """On Ctrl-C a worker just ends, and the parent does the talking."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
 
 
 def _batches(items: Sequence[T], costs: Sequence[float]) -> Iterator[Sequence[T]]:

@@ -13,7 +13,7 @@ from helpers import rttm
 
 import voxeval
 
-ROUNDS = int(os.environ.get("VOXEVAL_FUZZ_ROUNDS", "25"))
+ROUNDS = int(os.environ.get("VOXEVAL_FUZZ_ROUNDS", "40"))
 MANIFEST = {
     "target_segment_accuracy": 0.9,
     "sessions": [{"id": "a", "events": "good.stm", "reference": "good.stm", "notes": "fan"}],
@@ -50,39 +50,46 @@ PREDICTIONS = ALIGNMENTS | {
 }
 SAMPLES = SPEECH | PREDICTIONS | {"a-events.jsonl": EVENTS, "a.uem": "rec 1 0 9\nrec 1 20 90\n"}
 SAMPLES |= {"manifest.json": json.dumps(MANIFEST), "batch.toml": CONFIG}
-ODD = [
-    *("0", "-1", "-0.0", "1e-7", "9999999", "1e308", "1e999", "9" * 30, "9" * 5000, "nan", "NaN"),
-    *("-Infinity", "null", "true", "[]", "{}", "[[1]]", '{"a": 1}', '""', '" "', '"nan"', '"1:2"'),
-    *(
-        '"\\ud800"',
-        '"\\u0000"',
-        '"~"',
-        '"__unattributed__"',
-        '"t"',
-        '"f"',
-        '"²"',
-        "٣",
-        "2026-01-02",
-    ),
-    *("", '"', ",", "\t", "\n", "\n\n", ":", "#", "-->", "<v ", "<NA>", "\\", "茶"),
+NUMBERS = ["0", "1", "-1", "-0.0", "1e-7", "4.25", "700", "9999999", "1e308", "9" * 30, "NaN"]
+STRINGS = [
+    "",
+    " ",
+    "nan",
+    "1:2",
+    "\\ud800",
+    "\\u0000",
+    "~",
+    "__unattributed__",
+    "t",
+    "f",
+    "²",
+    "茶",
 ]
-_VALUE = re.compile(r'"[^"\n]*"(?!:)|\b\d[\d.:]*')
-_PIECE = re.compile(r'"[^"\n]*"|[\w.]+|\W')
+OTHERS = [
+    *("null", "true", "[]", "{}", "[[1]]", '{"a": 1}', "1e999", "9" * 5000, "2026-01-02", "٣"),
+    *("", '"', ",", "\t", "\n", "\n\n", ":", "#", "-->", "<v ", "<NA>", "\\"),
+]
+_PIECE = re.compile(r'"[^"\n]*":?|[\w.]+|\S')
 
 
 def mutated(text, chance):
-    """Mostly one value for another, so that the file gets past the parser and into the scores."""
+    """Mostly a value for one of its kind, so that the file gets past the parser and is scored."""
     for _ in range(chance.choice([1, 1, 2, 3])):
-        found = list(chance.choice([_VALUE, _VALUE, _PIECE]).finditer(text))
-        if found:
-            start, end = chance.choice(found).span()
-            new = chance.choice([chance.choice(ODD), chance.choice(ODD), chance.choice(found)[0]])
-            text = text[:start] + new + text[end:]
+        pieces = list(_PIECE.finditer(text))
+        numbers = [piece for piece in pieces if piece[0][0].isdigit()]
+        strings = [piece for piece in pieces if piece[0].endswith('"')]
+        places, values = chance.choice(
+            [(numbers, NUMBERS), (strings, [f'"{each}"' for each in STRINGS])] * 2
+            + [(numbers + strings, OTHERS), (pieces, OTHERS + STRINGS)]
+        )
+        if places:
+            start, end = chance.choice(places).span()
+            text = text[:start] + chance.choice([*values, chance.choice(places)[0]]) + text[end:]
     lines = text.encode().split(b"\n")
     at = chance.randrange(len(lines))
     line = lines[at]
     damaged = [[], [line, line], [line[: len(line) // 2]], [line + chance.randbytes(2)]]
-    if chance.random() < 0.3:
+    if chance.random() < 0.2:
         lines[at : at + 1] = chance.choice(damaged)
     return b"\n".join(lines)
 
@@ -102,14 +109,17 @@ def test_a_damaged_file_gives_a_result_or_one_line(run, write, name):
     write("good.stm", SPEECH["x.stm"])
     write("good.tsv", ALIGNMENTS["gold/rec.tsv"])
     chance = random.Random(name)
+    scored = 0
     for _ in range(ROUNDS):
         content = mutated(SAMPLES[name], chance)
         write(name, content)
-        result = run(*chance.choice(commands(name)), "--details", "--json")
+        details = [] if name == "batch.toml" else ["--details"]
+        result = run(*chance.choice(commands(name)), *details, "--json")
         if result.exit_code == 2:
             assert (result.stdout, len(result.stderr.splitlines())) == ("", 1), content
         else:
-            assert json.loads(result.stdout, parse_constant=pytest.fail)["passed"] in (True, False)
+            scored += bool(json.loads(result.stdout, parse_constant=pytest.fail))
+    assert 0 < scored < ROUNDS, "the damage should be mild enough to reach the scoring, at times"
 
 
 def test_a_file_over_the_size_limit_is_refused_unread(run, write):

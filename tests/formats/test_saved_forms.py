@@ -113,6 +113,12 @@ def test_a_bad_config_value_is_placed(run, write, sides, top, session, message):
     assert message in run.error("batch", "c.toml")
 
 
+def test_a_manifest_note_cut_inside_an_emoji(run, write, sides):
+    session = {"events": "hyp.rttm", "reference": "ref.rttm", "notes": "fan \ud83d"}
+    write("m.json", json.dumps({"sessions": [session]}))
+    assert "fan ?" in json.dumps(run.json("diarization", "m.json", status=1))
+
+
 def test_an_empty_path_in_a_manifest_is_not_its_folder(run, write, sides):
     write("in/m.json", {"sessions": [{"events": "", "reference": "../ref.rttm"}]})
     write("in/hyp.rttm", rttm("x 0-10"))

@@ -276,6 +276,7 @@ def test_whisperx_cuts_at_speaker_changes_and_loses_no_word(write, against):
 
 def test_pyannote_json_gives_overlapping_turns_and_prefers_timed_words(write, against):
     turns = [{"speaker": "A", "start": 0, "end": 3}, {"speaker": "B", "start": 2, "end": 4}]
+    turns[0]["confidence"] = {"A": 90, "a": 10}
     path = write("a.json", {"diarization": turns, "exclusive_diarization": turns[:1]})
     assert turns_in(path) == [(0, 3, "A"), (2, 4, "B")]
     assert "words" not in against(path)["aggregate"]
@@ -312,6 +313,7 @@ _CIRCLE = [{"id": 1, "merged_into": 2}, {"id": 2, "merged_into": 1}]
         ("a.rttm", "SPEAKR r 1 0 1 <NA> <NA> a <NA> <NA>", "line 1: 'SPEAKR' is no RTTM line"),
         ("a.rttm", "SPEAKER r 1 0 1 <NA> <NA> Ada Quill <NA>", "line 1: cannot tell the speaker"),
         ("a.rttm", "SPEAKER call 2 1 0 1 <NA> <NA> a <NA> <NA>", "line 1: cannot tell the speaker"),
+        ("a.rttm", "SPEAKER r 1 0 1 <NA> <NA> Speaker 1 <NA>", "line 1: cannot tell the speaker"),
         ("a.rttm", _TURN.strip() + _TURN, "line 1: cannot tell the speaker"),
         ("a.rttm", b"RIFF\0\0\x81\x90", "is not text"),
         ("a.stm", "r 1 ada 0", "line 1: has only 4 fields"),

@@ -1,7 +1,7 @@
 """JSON text to typed values, with the place of whatever is wrong."""
 
 import json
-from itertools import pairwise
+from collections import Counter
 from typing import Any, TypeVar
 
 import msgspec
@@ -40,11 +40,12 @@ def shaped(value: object, shape: type[T]) -> T:
 
 def _fold_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     folded = {key.strip().lower(): value for key, value in pairs}
-    if len(folded) < len(pairs):
-        keys = sorted(key.strip().lower() for key, _ in pairs)
-        twice = next(key for key, after in pairwise(keys) if key == after)
-        raise InputError(f"the key {quoted(twice)} stands twice in one object; keep one")
-    return folded
+    if len(folded) == len(pairs):
+        return folded
+    key, uses = Counter(key for key, _ in pairs).most_common(1)[0]
+    if uses > 1:
+        raise InputError(f"the key {quoted(key)} stands twice in one object; keep one")
+    return folded | dict(pairs)  # keys that differ only in case are data, such as speakers' names
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_fold_keys)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from voxeval.converters.json_values import shaped
 from voxeval.converters.source import Source
-from voxeval.converters.values import Name
+from voxeval.converters.values import Name, as_text
 from voxeval.model.errors import InputError, located, unknown
 
 _TARGET = "target_segment_accuracy"
@@ -43,6 +43,8 @@ def read(path: Path) -> Manifest:
         if not manifest.sessions:
             raise InputError("`sessions` is empty; list at least one")
         for number, entry in enumerate(manifest.sessions, 1):
+            notes = [entry.notes] if isinstance(entry.notes, str) else entry.notes or []
+            entry.notes = [as_text(note).strip() for note in notes]
             entry.events = entry.events.strip()
             entry.reference = entry.reference.strip() or entry.labels.strip()
             if not entry.events:  # an empty path would name the manifest's whole folder

@@ -82,7 +82,13 @@ def _speaker(fields: list[str]) -> str:
     if len(rest) > 2 and [field.upper() for field in rest[-2:]] == ["<NA>", "<NA>"]:
         name, rest = fields[7:-2], []
     surplus = len(rest) > 2 or (len(name) > 1 and "<NA>" in map(str.upper, name))
-    if surplus or not all(_EMPTY.fullmatch(field) or _NUMBER.fullmatch(field) for field in rest):
+    # Read as a name and a confidence, `Speaker 1` and `Speaker 2` would be one person.
+    numbered = bool(rest) and rest[0].isdigit() and name[0].lower() in ("speaker", "spk")
+    if (
+        surplus
+        or numbered
+        or not all(_EMPTY.fullmatch(field) or _NUMBER.fullmatch(field) for field in rest)
+    ):
         raise InputError(
             f"cannot tell the speaker in {quoted(' '.join(fields[7:]))}; a file id may hold no "
             "spaces, and a name with spaces needs <NA> <NA> after it"

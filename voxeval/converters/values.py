@@ -89,7 +89,7 @@ def _offset(value: object) -> int:
 @lru_cache(maxsize=4096)
 def clean_name(name: Name) -> str:
     """One spelling for what looks the same: composed accents, single spaces, `2` for `2.0`."""
-    text = _INVISIBLE.sub("", as_text(name).encode(errors="replace").decode())
+    text = _INVISIBLE.sub("", as_text(name))
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
@@ -97,7 +97,8 @@ def as_text(value: Name) -> str:
     """Undo what a data frame does to text: `2` becomes 2.0 there, and a blank becomes NaN."""
     if isinstance(value, float) and isnan(value):
         return ""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return text.encode(errors="replace").decode()  # JSON can hold half an emoji; no report can
 
 
 def speaker_name(name: Name | None) -> str:

@@ -77,8 +77,9 @@ def transcript(words: WordAlignment) -> list[Picture]:
             [" ".join(words.vocabulary[codes[token]] for token in run), name]
             for name, run in groupby(tokens, given_to.get)
         ]
-        start = round(float(reference.starts[tokens[0]]), 2)
-        turns.append({"start": start, "speaker": reference.names[speaker], "runs": runs})
+        start, end = _flat(np.array([reference.starts[tokens[0]], reference.ends[tokens].max()]))
+        name = reference.names[speaker]
+        turns.append({"start": start, "end": end, "speaker": name, "runs": runs})
     return turns
 
 
@@ -86,6 +87,7 @@ def boundaries(gold: TimedText, predicted: TimedText) -> Picture:
     aligned = ~np.isnan(predicted.starts)
     at_start, at_end = boundary_errors(gold, predicted)
     return {
+        "extent": _flat(np.array([gold.starts.min(), gold.ends.max()])),
         "times": _flat(gold.starts[aligned]),
         "start_errors": np.rint(at_start[aligned] * 1000).astype(int).tolist(),
         "end_errors": np.rint(at_end[aligned] * 1000).astype(int).tolist(),

@@ -16,10 +16,17 @@ def _markdown(result: Report | Batch) -> str:
     return markdown.render(blocks)
 
 
+def _html(result: Report | Batch) -> str:
+    from voxeval.report import html  # only a run that writes a page pays for importing Jinja
+
+    return html.render(result)
+
+
 _VIEWS: dict[str, Callable[[Report | Batch], str]] = {
     ".json": lambda result: json.render(result.to_dict()),
     ".md": _markdown,
     ".csv": csv.render,
+    ".html": _html,
 }
 
 

@@ -1,6 +1,6 @@
 """Who spoke when in one recording, and what they said."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -83,11 +83,16 @@ class Recording:
 
     @classmethod
     def from_annotation(cls, id: str, annotation: "Annotation") -> Self:
-        tracks: list[Any] = list(annotation.itertracks(yield_label=True))
-        times = np.array([[track[0].start for track in tracks], [track[0].end for track in tracks]])
+        tracks: Iterator[Any] = annotation.itertracks(yield_label=True)
+        edges: list[Seconds] = []
+        names = []
+        for segment, _, name in tracks:
+            edges += segment.start, segment.end
+            names.append(name)
+        times = np.array(edges, float)
         if not (np.abs(times) <= MAX_SECONDS).all():
             raise InputError(f"{id}: a time is not finite, or is beyond {MAX_SECONDS:,.0f} s")
-        recording = cls.from_turns(id, times[0], times[1], [track[2] for track in tracks])
+        recording = cls.from_turns(id, times[0::2], times[1::2], names)
         if len(set(recording.speakers)) < len(recording.speakers):
             raise InputError(f"{id}: two labels are spelt alike, such as 1 and '1'; rename one")
         return recording

@@ -116,7 +116,7 @@ def test_a_bad_config_value_is_placed(run, write, sides, top, session, message):
 def test_a_manifest_note_cut_inside_an_emoji(run, write, sides):
     session = {"events": "hyp.rttm", "reference": "ref.rttm", "notes": "fan \ud83d"}
     write("m.json", json.dumps({"sessions": [session]}))
-    assert "fan ?" in json.dumps(run.json("diarization", "m.json", status=1))
+    assert "fan ?" in json.dumps(run.json("diarization", "m.json"))
 
 
 def test_an_empty_path_in_a_manifest_is_not_its_folder(run, write, sides):

@@ -166,6 +166,13 @@ def test_a_system_gains_nothing_by_leaving_recordings_out(run, write, metric):
     assert "no answer on 7 of 8" in run("batch", path).stdout
 
 
+def test_a_report_never_replaces_the_output_of_a_system_left_out(run, config, write):
+    stored = write("work/other/r0.json", text := '[{"start": 0, "end": 1, "speaker": "x"}]')
+    path = config('[systems.other]\nhypothesis = "other"')
+    assert "is an input" in run.error("batch", path, "--system", "base", "-o", stored)
+    assert stored.read_text() == text
+
+
 def test_several_configs_and_each_reference_read_once(run, config, monkeypatch):
     read, original = [], Source.read
     monkeypatch.setattr(Source, "read", lambda path: read.append(path.name) or original(path))

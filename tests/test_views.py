@@ -5,8 +5,10 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import rttm
+from helpers import annotation, rttm
 from rich.cells import cell_len
+
+import voxeval
 
 VIEWS = "out.json", "out.md", "out.csv"
 
@@ -91,6 +93,14 @@ def test_anonymize_leaves_no_name_word_or_path(run, write, command):
     assert private.search(plain["out.json"])
     assert [private.findall(text) for text in hidden.values()] == [[]] * 4
     assert hidden["out.csv"] == plain["out.csv"].replace("quill-interview", "recording_1")
+
+
+def test_anonymize_hides_ids_that_could_name_someone():
+    ids = ["/home/jane/a", "1on1 with Jane", "BoLi_talk", "callWithAda", "r1", "recording_1", "zed"]
+    reference = dict.fromkeys(ids, annotation("p 0-1")) | {"r1": annotation("Ada Li 0-1")}
+    report = voxeval.score_diarization(reference, {"r1": annotation("Zed 0-1")}, anonymize=True)
+    shown = [f"recording_{n}" for n in (2, 3, 4, 5)] + ["r1", "recording_1", "recording_8"]
+    assert list(report.to_frame().index) == shown
 
 
 def test_published_scores_come_with_their_sources(run, write):

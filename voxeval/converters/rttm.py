@@ -52,7 +52,9 @@ def read(source: Source) -> list[Recording]:
 
 
 def _recording(id: str, flat: list, unscored: list[Span]) -> Recording:  # type: ignore[type-arg]
-    return Recording.from_turns(id, flat[0::3], flat[1::3], flat[2::3], unscored=unscored)
+    return Recording.from_turns(
+        id, flat[0::3], flat[1::3], flat[2::3], unscored=unscored, id_is_written=True
+    )
 
 
 def _is_scored(fields: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from codecs import BOM_UTF16_LE
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +22,8 @@ _ENDING = re.compile(
     re.IGNORECASE,
 )
 _NON_ASCII = bytes(range(128, 256))
+# Pieces of UTF-8, or words of another script. Read as Windows-1252, they would be scored as errors.
+_NOT_WESTERN = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80|[\xa1-\xfe]{4}")
 
 # The decoder takes an empty file for a failure, and would print a warning about it.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
@@ -47,6 +50,8 @@ class Source:
         if path.suffix.lower() == ".jsonl":
             # A log can be cut off inside a character, which would spoil decoding all of it.
             data = data.rstrip(_NON_ASCII)
+        if data == BOM_UTF16_LE:  # an empty file from PowerShell, too short for the decoder
+            data = b""
         return cls(path, data)
 
     @property
@@ -58,7 +63,8 @@ class Source:
     def text(self) -> str:
         decoded = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252", "latin-1"])
         text = decoded.unicode_markup or ""
-        if decoded.original_encoding == "latin-1" or "\0" in text:
+        garbled = decoded.original_encoding == "windows-1252" and _NOT_WESTERN.search(self.data)
+        if garbled or decoded.original_encoding == "latin-1" or "\0" in text:
             raise InputError("is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
         # Files joined end to end keep their byte-order marks.
         return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")

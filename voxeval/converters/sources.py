@@ -93,6 +93,14 @@ def load_annotations(path: PathLike) -> "dict[str, Annotation]":
     return {id: found.to_annotation() for id, found in load_speech(path).recordings.items()}
 
 
+def stored_files(place: PathLike) -> list[Path]:
+    """The files that `place` would be read from, if there are any."""
+    try:
+        return [path for path, _ in _files(place, _endings(DIARIZATION) | _endings(ALIGNMENT))]
+    except InputError:
+        return []
+
+
 def resolve(path: PathLike, folder: Path = Path()) -> Path:
     """A path as a manifest or config writes it: from that file's folder, with `~` expanded."""
     if "\0" in os.fspath(path):
@@ -112,7 +120,7 @@ def _load(
     places: Sequence[PathLike], formats: Sequence[Format[R]], read: Callable[[Source], list[R]]
 ) -> Loaded[R]:
     loaded: Loaded[R] = Loaded(", ".join(map(str, places)))
-    endings = {*VAGUE_ENDINGS, *(ending for format in formats for ending in format.endings)}
+    endings = _endings(formats)
     passed_over: dict[Path, InputError] = {}
     files = dict(file for place in places for file in _files(place, endings))  # each one once
     for path, was_named in files.items():
@@ -138,6 +146,10 @@ def _load(
             Note("files of no known format passed over", len(passed_over), (), names)
         )
     return loaded
+
+
+def _endings(formats: Sequence[Format[R]]) -> set[str]:
+    return {*VAGUE_ENDINGS, *(ending for format in formats for ending in format.endings)}
 
 
 def _read(source: Source, formats: Sequence[Format[R]], empty: Callable[[str], R]) -> list[R]:

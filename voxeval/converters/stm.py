@@ -42,6 +42,7 @@ def read(source: Source) -> list[Recording]:
             id,
             utterances[id],
             unscored=unscored[id],
+            id_is_written=True,
             notes=counted("{ a / b } alternatives read as their first choice", count),
         )
         for id, count in choices.items()

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
+from itertools import count
 
 from msgspec import structs
 
@@ -11,6 +12,8 @@ from voxeval.model.recording import UNATTRIBUTED, Recording
 
 # `\w` leaves out the vowel signs of the Indic scripts, which would cut a name into single letters.
 _LETTERS = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963\u0970-\u0dff])+")
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_PATH_OR_TITLE = re.compile(r"[\s/\\]")
 _NOT_PERSONAL = {
     *("speaker", "spk", "sid", "label", "unattributed", "peer"),
     *("zoom", "user", "audio", "shared", "by", "the", "she", "her", "he", "him", "they", "them"),
@@ -35,13 +38,20 @@ def anonymized(recording: Recording, prefix: str) -> Recording:
     return replace(recording, speakers=speakers, transcript=transcript)
 
 
-def names_someone(text: str, names: Iterable[str]) -> bool:
-    """Whether an id such as `ada-interview` or `AdaQuill` gives away one of the speakers."""
-    plain = _folded(text)
-    words = set(_LETTERS.findall(plain))
-    parts = (_folded(part) for name in names for part in _name_parts(name))
+def public_ids(ids: Collection[str], names: Iterable[str]) -> dict[str, str]:
+    """Each id, or a number for one that is a path, a title, or like `ada-call` holds a name."""
+    parts = {_folded(part) for name in set(names) for part in _name_parts(name)}
     # A short name inside a longer word is chance, except in a script without spaces.
-    return any(p in (words if len(p) < 4 and p.isascii() else plain) for p in parts)
+    short = {part for part in parts if len(part) < 4 and part.isascii()}
+    long = parts - short
+
+    def is_telling(id: str) -> bool:
+        plain, words = _folded(id), _LETTERS.findall(_folded(_WORD_START.sub(" ", id)))
+        named = not short.isdisjoint(words) or any(part in plain for part in long)
+        return named or _PATH_OR_TITLE.search(id) is not None
+
+    numbered = (id for number in count(1) if (id := f"recording_{number}") not in ids)
+    return {id: spare if is_telling(id) else id for id, spare in zip(ids, numbered, strict=False)}
 
 
 def name_hider(alias: Mapping[str, str]) -> Callable[[str], str]:

@@ -6,5 +6,9 @@ import msgspec
 
 
 def render(value: object) -> str:
-    # The standard library indents in Python, which is ten times slower.
-    return msgspec.json.format(json.dumps(value, allow_nan=False), indent=2) + "\n"
+    text = json.dumps(value, allow_nan=False)
+    try:
+        # The standard library indents in Python, which is ten times slower.
+        return msgspec.json.format(text, indent=2) + "\n"
+    except msgspec.DecodeError:  # a path that is not valid Unicode
+        return json.dumps(value, indent=2) + "\n"

@@ -72,14 +72,11 @@ class Experiment:
 @dataclass(frozen=True, repr=False)
 class Batch:
     experiments: list[Experiment]
+    inputs: list[Path]  # which no output may replace
 
     @property
     def passed(self) -> bool:
         return all(report.passed for each in self.experiments for report in each.systems.values())
-
-    @property
-    def inputs(self) -> list[Path]:
-        return [p for e in self.experiments for report in e.systems.values() for p in report.inputs]
 
     def to_dict(self) -> Json:
         return {
@@ -133,12 +130,12 @@ def score_batch(
     for plan, name, sessions in work:
         output = outputs.collect(plan, name, sessions, run, force, workers)
         reports[plan, name] = _report(plan, name, sessions, output, workers)
-    return Batch(
-        [
-            _experiment(plan, {name: reports[plan, name] for name in names})
-            for plan, names, _ in selections
-        ]
-    )
+    inputs = [path for report in reports.values() for path in report.inputs]
+    for plan in plans:
+        unscored = (name for name in plan.config.systems if (plan, name) not in reports)
+        inputs += plan.inputs + [path for name in unscored for path in outputs.files_of(plan, name)]
+    chosen = ((plan, {n: reports[plan, n] for n in names}) for plan, names, _ in selections)
+    return Batch([_experiment(*each) for each in chosen], list(dict.fromkeys(inputs)))
 
 
 def _select(

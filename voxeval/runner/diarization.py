@@ -21,7 +21,7 @@ from voxeval.metrics.time import Scoring, people
 from voxeval.metrics.words import TCP_COLLAR, WordAlignment
 from voxeval.model.errors import InputError, a_few, located, unknown
 from voxeval.model.notes import Note, counted
-from voxeval.model.privacy import anonymized, names_someone
+from voxeval.model.privacy import anonymized
 from voxeval.model.recording import UNATTRIBUTED, Pair, Recording
 from voxeval.model.units import MAX_SECONDS, Seconds
 from voxeval.runner.published import COMPARABLE_DER, REFERENCE_SPEAKERS
@@ -84,9 +84,10 @@ class Diarization(Task[Recording]):
             cost += sum(4 * len(line.text or "") for line in hypothesis.transcript or ())
         return cost + 30 * turns * hypothesis.wall_clock
 
-    def public_id(self, session: Session[Recording], number: int) -> str:
-        names = session.reference.speakers
-        return f"recording_{number}" if names_someone(session.id, names) else session.id
+    def names(self, session: Session[Recording], hypothesis: Recording) -> list[str]:
+        # A cluster's label is a name only if no machine numbered it.
+        named = [name for name in hypothesis.speakers if not any(map(str.isdigit, name))]
+        return session.reference.speakers + named
 
     def score(self, pairs: _Pairs) -> list[Row]:
         overlay = Overlay([self._pair(session, hypothesis) for session, hypothesis in pairs])

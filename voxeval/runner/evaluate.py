@@ -8,6 +8,7 @@ from msgspec import structs
 
 from voxeval.converters.formats import R
 from voxeval.model.notes import Note, gather
+from voxeval.model.privacy import public_ids
 from voxeval.runner.result import Report, Row, Totals
 from voxeval.runner.task import Session, Task
 from voxeval.runner.workers import Workers
@@ -22,10 +23,10 @@ def evaluate(
     inputs: Iterable[Path] = (),
 ) -> Report:
     ids = [session.id for session in sessions]
-    shown = sessions
+    pairs = list(zip(sessions, task.complete(hypotheses, ids), strict=True))
     if task.anonymize:
-        shown = [_under_public_id(task, each, number) for number, each in enumerate(sessions, 1)]
-    pairs = list(zip(shown, task.complete(hypotheses, ids), strict=True))
+        shown = public_ids(dict.fromkeys(ids), (n for pair in pairs for n in task.names(*pair)))
+        pairs = [(replace(s, reference=replace(s.reference, id=shown[s.id])), h) for s, h in pairs]
     rows: list[Row] = workers.map(task.score, pairs, [task.cost(*pair) for pair in pairs])
     for row, session in zip(rows, sessions, strict=True):
         _add_session(row, session, task.anonymize)
@@ -51,11 +52,6 @@ def evaluate(
         [note.without_quote() for note in notes] if task.anonymize else notes,
         [*inputs, *(session.audio for session in sessions if session.audio)],
     )
-
-
-def _under_public_id(task: Task[R], session: Session[R], number: int) -> Session[R]:
-    reference = replace(session.reference, id=task.public_id(session, number))
-    return replace(session, reference=reference)
 
 
 def _add_session(row: Row, session: Session[R], anonymize: bool) -> None:

@@ -1,7 +1,6 @@
 """The jobs that need no second side: converting files, and surveying them."""
 
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from voxeval.converters.writers import writer_for
 from voxeval.metrics.survey import survey
 from voxeval.model.errors import located
 from voxeval.model.notes import Note, counted, gather
-from voxeval.model.privacy import aliases, anonymized, name_hider, names_someone
+from voxeval.model.privacy import aliases, anonymized, name_hider, public_ids
 from voxeval.model.recording import Recording
 
 
@@ -23,8 +22,8 @@ def convert(source: PathLike, output: Path, anonymize: bool = False) -> list[Not
     loaded = load_speech(source)
     recordings = list(loaded.recordings.values())
     if anonymize:
-        free_ids = (id for n in count(1) if (id := f"recording_{n}") not in loaded.recordings)
-        recordings = [_nameless(each, id) for each, id in zip(recordings, free_ids, strict=False)]
+        ids = public_ids(loaded.recordings, (n for each in recordings for n in aliases(each, "")))
+        recordings = [_nameless(each, ids[each.id]) for each in recordings]
     with located(source):
         text, notes = write(recordings)
     write_files({output: text}, loaded.paths.values())
@@ -34,12 +33,10 @@ def convert(source: PathLike, output: Path, anonymize: bool = False) -> list[Not
     return [note.on("Input") for note in read] + notes
 
 
-def _nameless(recording: Recording, spare_id: str) -> Recording:
+def _nameless(recording: Recording, id: str) -> Recording:
     """The words stay, since they are there to be scored, less the speakers' names among them."""
     alias = aliases(recording, "speaker")
-    hidden = anonymized(recording, "speaker")
-    if names_someone(recording.id, alias):
-        hidden = replace(hidden, id=spare_id)
+    hidden = replace(anonymized(recording, "speaker"), id=id)
     if not hidden.transcript:
         return hidden
     hide = name_hider(alias)

@@ -7,6 +7,7 @@ from voxeval.converters.formats import R
 from voxeval.converters.sources import Loaded
 from voxeval.model.errors import InputError, a_few, quoted
 from voxeval.model.notes import Note
+from voxeval.model.recording import Recording
 from voxeval.model.units import Span
 from voxeval.runner.task import Session
 
@@ -17,7 +18,12 @@ def match(
     """The hypotheses by session id, and notes on those that belong to no session."""
     found = hypotheses.recordings
     if len(sessions) == len(found) == 1:
-        return {sessions[0].id: next(iter(found.values()))}, []
+        session, only = sessions[0], next(iter(found.values()))
+        differ = session.id_among(found) != only.id and all(
+            isinstance(side, Recording) and side.id_is_written for side in (session.reference, only)
+        )
+        note = Note("The two files name different recordings; scored as one", quote=only.id)
+        return {session.id: only}, [note] if differ else []
     ids = {s.id: s.id_among(found) for s in sessions}
     matched = {id: found[theirs] for id, theirs in ids.items() if theirs in found}
     if not matched:

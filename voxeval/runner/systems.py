@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from voxeval.converters.sources import stored_files
 from voxeval.model.errors import InputError, located, quoted
 from voxeval.model.notes import Note
 from voxeval.runner import pairing
@@ -89,6 +90,12 @@ def collect(
             )
             raise InputError(f"no session has a current file at {system.hypothesis}; {remedy}")
         return output
+
+
+def files_of(plan: Plan, name: str) -> list[Path]:
+    """A system's stored outputs, which a report must not replace even if it is not scored."""
+    places = {_path(plan.config.systems[name], session) for session in plan.sessions}
+    return [file for place in places for file in stored_files(place)]
 
 
 def _path(system: System, session: Session[Any]) -> Path:

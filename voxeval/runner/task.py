@@ -82,6 +82,6 @@ class Task(ABC, Generic[R]):
             raise unknown("metric", metric, columns)
         return columns[metric]
 
-    def public_id(self, session: Session[R], number: int) -> str:
-        """The id to show. It differs only where anonymising must hide it."""
-        return session.id
+    def names(self, session: Session[R], hypothesis: R) -> list[str]:
+        """The people's names, which anonymising must keep out of the ids too."""
+        return []

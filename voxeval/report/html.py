@@ -5,8 +5,8 @@ which the browser parses only when that recording is opened.
 """
 
 from base64 import b64encode
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from hashlib import sha256
 from importlib.resources import files
 from itertools import pairwise
@@ -24,7 +24,6 @@ from voxeval.runner.result import Json, Report, Row, Totals
 
 # In the order in which they run. They share one scope, and the last starts the viewer.
 _SCRIPTS = "dom sort charts theme timeline lanes boundaries confusion transcript player viewer"
-_COSTS = "What costs most"
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Sheet:
     """A table, with the address in the viewer to which each row leads."""
 
     table: Table
-    links: Sequence[str | None] = field(default_factory=list)
+    links: Sequence[str | None]
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def render(result: Report | Batch) -> str:
             prefix = f"{experiment.name}: " * (len(result.experiments) > 1)
             runs += [(prefix + name, report) for name, report in experiment.systems.items()]
     script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS.split())
-    style = _asset("page.css") + _asset("viewer.css")
+    style = "\n".join(map(_asset, ("page.css", "viewer.css")))
     return (
         _environment()
         .get_template("page.html")
@@ -103,9 +102,8 @@ def _asset(name: str) -> str:
 
 def _overview(report: Report, run: int) -> list[Part]:
     """The report's document, with why and where it fails moved up to follow the first table."""
-    title, verdicts, blocks = _split(
-        scores.document(report), {_COSTS, *findings.PLACE_TITLES.values()}
-    )
+    document = scores.document(report)
+    title, verdicts, blocks = _split(document, "What costs most", *findings.PLACE_TITLES.values())
     links = _links(report, run)
     tables = [_linked(block, links) if isinstance(block, Table) else block for block in blocks]
     found = _modes(report.total)
@@ -122,33 +120,25 @@ def _overview(report: Report, run: int) -> list[Part]:
 
 
 def _leaderboard(experiment: Experiment, first_run: int) -> list[Part]:
-    title, verdicts, blocks = _split(leaderboard.experiment_blocks(experiment, private=True))
+    """The batch's document, then every recording's difference in place of the worst few."""
+    document = leaderboard.experiment_blocks(experiment, private=True)
+    title, verdicts, blocks = _split(document, "Recordings that got most worse")
     runs = {name: run for run, name in enumerate(experiment.systems, first_run)}
-    # The comparisons come before the sentences and notes that close the document.
-    end = 1 + max((i for i, block in enumerate(blocks) if isinstance(block, Table)), default=-1)
-    while end < len(blocks) and not isinstance(blocks[end], Heading):
-        end += 1
     systems = [
         Folded(name, _overview(report, runs[name])[1:])
         for name, report in experiment.systems.items()
     ]
-    return [
-        title,
-        *verdicts,
-        *blocks[:end],
-        *_differences(experiment, runs),
-        Heading("Each system in full"),
-        *systems,
-        *blocks[end:],
-    ]
+    details = [*_differences(experiment, runs), Heading("Each system in full"), *systems]
+    return [title, *verdicts, *blocks, *details]
 
 
-def _split(
-    document: list[Block], without: Collection[str] = ()
-) -> tuple[Block, list[Block], list[Block]]:
-    """The title, the verdicts, and the rest less the one-block sections with these headings."""
-    dropped = [Heading(text) for text in without]
-    rest = [b for before, b in pairwise(document) if before not in dropped and b not in dropped]
+def _split(document: list[Block], *redrawn: str) -> tuple[Block, list[Block], list[Block]]:
+    """The title, the verdicts, and the rest less the one-block sections whose headings start so."""
+
+    def opens(block: Block) -> bool:
+        return isinstance(block, Heading) and block.level > 1 and block.text.startswith(redrawn)
+
+    rest = [block for before, block in pairwise(document) if not (opens(before) or opens(block))]
     verdicts: list[Block] = [block for block in rest if isinstance(block, Verdict)]
     return document[0], verdicts, [block for block in rest if not isinstance(block, Verdict)]
 

@@ -39,7 +39,7 @@ function boundariesScene({ extent, times, start_errors: starts, end_errors: ends
       timeline.label("text", "Late", 10);
       timeline.label("text", "Early", PLOT_HEIGHT - 10);
       timeline.label("text", "Unaligned", PLOT_HEIGHT + 13);
-      timeline.fill("confusion", unaligned, PLOT_HEIGHT + 4, 16);
+      timeline.fill("confusion", unaligned, PLOT_HEIGHT + 4, 16, 2);
       plot(timeline, "false_alarm", ends, (x, top) => pen.rect(x - 2, top - 2, 4, 4));
       pen.stroke();
       plot(timeline, "missed", starts, (x, top) => {
@@ -78,12 +78,10 @@ function histogramPanel({ start_errors, end_errors }) {
     return make("div", { title, role: "img", ariaLabel: title },
       bar("start", count), bar("end", ends[bin]), make("small", {}, low ? signed(low) : ""));
   });
-  const caption = `Predicted less gold, in ms; bins widen outwards. The tallest bar is ${most} rows.`;
-  const histogram = panel("Boundary errors",
+  const caption = `Predicted less gold, in ms; bins widen outwards. Tallest bar: ${most} rows.`;
+  return wide(panel("Boundary errors",
     make("div", { className: "card" },
       make("div", { className: "legend" }, legendKey("start", "Starts"), legendKey("end", "Ends")),
       make("div", { className: "histogram" }, ...bins)),
-    make("p", {}, caption));
-  histogram.className = "wide";
-  return histogram;
+    make("p", {}, caption)));
 }

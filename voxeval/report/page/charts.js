@@ -1,6 +1,10 @@
 // Bars inside the overview's tables. They draw the numbers that the row prints, and no others.
 
-const ERROR_KINDS = [["missed", "Missed"], ["false_alarm", "False alarm"], ["confusion", "Confusion"]];
+const ERROR_KINDS = [
+  ["missed", "Missed"],
+  ["false_alarm", "False alarm"],
+  ["confusion", "Confusion"],
+];
 
 /** A shape between two fractions of its track's width. */
 function mark(className, from, to = from) {
@@ -31,8 +35,9 @@ function stackErrors(table, first) {
 /** A dot for the value in the column before, on a line for its interval. */
 function drawIntervals(table, column, withZero) {
   const valuesOf = (row) => [column - 1, column].flatMap((i) => numbersIn(row.cells[i]));
-  const all = [...table.tBodies[0].rows].flatMap(valuesOf);
-  if (!all.length) return;
+  const rows = [...table.tBodies[0].rows].map(valuesOf);
+  if (!rows.some((values) => values.length > 1)) return; // too few recordings for intervals
+  const all = rows.flat();
   if (withZero) all.push(0);
   const [low, high] = [Math.min(...all), Math.max(...all)];
   const at = (value) => (high > low ? 0.04 + (0.92 * (value - low)) / (high - low) : 0.5);

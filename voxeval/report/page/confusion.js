@@ -11,7 +11,7 @@ function busiest(cells, side) {
 
 function confusionPanel({ speakers, clusters, confusion }) {
   const title = "Speaker confusion";
-  if (!confusion.length) return panel(title, make("p", {}, "No lone speaker meets a lone cluster."));
+  if (!confusion.length) return panel(title, make("p", {}, "No time to compare."));
   const everyone = [0, 1].map((side) => busiest(confusion, side));
   const [rows, columns] = everyone.map((side) => side.slice(0, LARGEST_MATRIX));
   const place = (cluster) => rows.indexOf(clusters[cluster].speaker) + 1 || LARGEST_MATRIX + 1;
@@ -27,7 +27,8 @@ function confusionPanel({ speakers, clusters, confusion }) {
       cell.style.setProperty("--share", `${55 * Math.sqrt(time / total)}%`);
       return cell;
     });
-    return make("tr", {}, make("th", { scope: "row", className: "text" }, speakers[speaker].name), ...cells);
+    const name = make("th", { scope: "row", className: "text" }, speakers[speaker].name);
+    return make("tr", {}, name, ...cells);
   }
 
   const headers = columns.map((cluster) => make("th", { scope: "col" }, clusters[cluster].name));
@@ -35,9 +36,8 @@ function confusionPanel({ speakers, clusters, confusion }) {
     make("thead", {}, make("tr", {}, make("td"), ...headers)),
     make("tbody", {}, ...rows.map(line)));
   const isCut = everyone.some((side) => side.length > LARGEST_MATRIX);
-  const caption = "Seconds with one speaker (rows) and one cluster (columns) active. Mapped pairs are bold."
-    + (isCut ? ` Only the ${LARGEST_MATRIX} largest of each are shown.` : "");
+  const caption = "Seconds with one speaker (rows) and one cluster (columns) active. "
+    + `Mapped pairs are bold.${isCut ? ` The ${LARGEST_MATRIX} largest of each are shown.` : ""}`;
   const matrix = panel(title, make("div", { className: "sheet" }, table), make("p", {}, caption));
-  matrix.className = columns.length > 6 ? "wide" : "";
-  return matrix;
+  return columns.length > 6 ? wide(matrix) : matrix;
 }

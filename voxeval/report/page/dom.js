@@ -16,6 +16,8 @@ function filled(element, children) {
 
 const panel = (title, ...children) => make("section", {}, make("h2", {}, title), ...children);
 
+const wide = (section) => Object.assign(section, { className: "wide" });
+
 const legendKey = (kind, text) => make("span", {}, make("i", { className: kind }), text);
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -34,6 +36,8 @@ function clock(time, digits = 1) {
 /** The numbers that a cell prints; `1:02.5` is one, in seconds. */
 function numbersIn(cell) {
   const found = cell.textContent.match(/-?\d[\d:.]*/g) ?? [];
-  return found.map((text) => text.split(":").reduce(
-    (sum, part) => 60 * sum + Math.abs(part), 0) * (text.startsWith("-") ? -1 : 1));
+  return found.map((text) => {
+    const size = text.split(":").reduce((sum, part) => 60 * sum + Math.abs(part), 0);
+    return text.startsWith("-") ? -size : size;
+  });
 }

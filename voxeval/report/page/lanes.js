@@ -3,51 +3,58 @@
 
 const TALLEST_SCENE = 8000; // browsers refuse a canvas much taller
 
-function laneGroups({ speakers, clusters, errors }) {
-  const speakerLane = ({ name, spans }) => ({ name, spans, label: name, colour: "reference" });
+function laneGroups({ speakers, clusters, errors }, unscored) {
+  const plainLane = (colour, name, spans) => ({ name, spans, label: name, colour });
   const clusterLane = ({ name, spans, speaker }) => ({
     name,
     spans,
     label: speaker === null ? `+ ${name}` : `↳ ${name}`,
     colour: speaker === null ? "extra" : "hypothesis",
   });
-  const mappedTo = (speaker) => clusters.filter((each) => each.speaker === speaker).map(clusterLane);
+  const mappedTo = (index) => clusters.filter((each) => each.speaker === index).map(clusterLane);
   return [
-    ERROR_KINDS.map(([colour, name]) => ({ name, spans: errors[colour], label: name, colour })),
-    ...speakers.map((speaker, index) => [speakerLane(speaker), ...mappedTo(index)]),
+    ERROR_KINDS.map(([kind, name]) => plainLane(kind, name, errors[kind])),
+    // Hatching alone would not show a span of a few pixels.
+    unscored.length ? [plainLane("quiet", "Unscored", unscored)] : [],
+    ...speakers.map(({ name, spans }, i) => [plainLane("reference", name, spans), ...mappedTo(i)]),
     mappedTo(null),
   ].filter((group) => group.length);
 }
 
 function hatch(timeline, spans, height) {
   const { pen } = timeline;
+  const x = (time) => clamp(timeline.x(time), timeline.left, timeline.width);
   pen.save();
   pen.beginPath();
   for (let i = 0; i < spans.length; i += 2) {
-    const [from, to] = [i, i + 1].map((j) => clamp(timeline.x(spans[j]), timeline.left, timeline.width));
-    pen.rect(from, 0, to - from, height);
+    pen.rect(x(spans[i]), 0, x(spans[i + 1]) - x(spans[i]), height);
   }
   pen.clip();
   timeline.fill("veil", spans, 0, height);
   pen.beginPath();
-  for (let x = -height; x < timeline.width; x += 8) {
-    pen.moveTo(x, height);
-    pen.lineTo(x + height, 0);
+  for (let foot = -height; foot < timeline.width; foot += 8) {
+    pen.moveTo(foot, height);
+    pen.lineTo(foot + height, 0);
   }
   timeline.use("hatch");
   pen.stroke();
   pen.restore();
 }
 
+/** What lies between the spans, inside the extent. */
+function gapsOf(spans, extent) {
+  const edges = [-Infinity, ...spans, Infinity].map((time) => clamp(time, ...extent));
+  return edges.filter((_, i) => edges[i - (i % 2)] < edges[i - (i % 2) + 1]);
+}
+
 function lanesScene(picture) {
-  const groups = laneGroups(picture);
+  const extent = extentOf([...picture.speakers, ...picture.clusters].flatMap((lane) => lane.spans));
+  const unscored = gapsOf(picture.scored, extent);
+  const groups = laneGroups(picture, unscored);
   const lanes = groups.flat();
   const pitch = Math.min(lanes.length > 24 ? 14 : 19, TALLEST_SCENE / (2 * lanes.length));
   const gap = pitch * 0.6;
   const height = Math.ceil(lanes.length * pitch + groups.length * gap);
-  const extent = extentOf(lanes.flatMap((lane) => lane.spans));
-  const unscored = [-Infinity, ...picture.scored, Infinity].map((time) => clamp(time, ...extent));
-  const hasUnscored = unscored.some((time, i) => i % 2 && time > unscored[i - 1]);
   return {
     extent,
     height,
@@ -56,7 +63,7 @@ function lanesScene(picture) {
       ["reference", "Reference"],
       ["hypothesis", "↳ Mapped cluster"],
       ...(lanes.some((lane) => lane.colour === "extra") ? [["extra", "+ Extra cluster"]] : []),
-      ...(hasUnscored ? [["unscored", "Unscored"]] : []),
+      ...(unscored.length ? [["unscored", "Unscored"]] : []),
     ],
     paint(timeline) {
       let top = 0;
@@ -72,11 +79,8 @@ function lanesScene(picture) {
         }
         top += gap / 2;
       }
-      if (hasUnscored) hatch(timeline, unscored, height);
+      if (unscored.length) hatch(timeline, unscored, height);
     },
-    describe: (time) => [
-      ...lanes.filter((lane) => covers(lane.spans, time)).map((lane) => lane.name),
-      ...(covers(unscored, time) ? ["unscored"] : []),
-    ],
+    describe: (time) => lanes.filter((lane) => covers(lane.spans, time)).map((lane) => lane.name),
   };
 }

@@ -10,7 +10,8 @@ class Player {
       audio.pause();
     });
     audio.addEventListener("error", () => {
-      byId("sound-note").textContent = `Cannot play ${audio.src}: it is missing, or in a format that this browser lacks.`;
+      const why = "it is missing, or in a format that this browser lacks";
+      byId("sound-note").textContent = `Cannot play ${audio.src}: ${why}.`;
     });
   }
 
@@ -26,7 +27,7 @@ class Player {
   play(start, end = Infinity) {
     if (!this.audio.src) return;
     this.stopAt = end;
-    this.audio.currentTime = Math.max(0, start);
+    this.audio.currentTime = this.timeline.playhead = Math.max(0, start);
     // A bad file is reported by the error event, and a play cut short by another is no fault.
     this.audio.play().catch(() => {});
   }
@@ -36,7 +37,8 @@ class Player {
     cancelAnimationFrame(this.frame);
     if (!audio.src) return;
     const edge = timeline.start + timeline.length;
-    const isLeaving = timeline.playhead !== null && timeline.playhead <= edge && audio.currentTime > edge;
+    // The view turns the page with the playhead, unless the user has moved it elsewhere.
+    const isLeaving = (timeline.playhead ?? Infinity) <= edge && audio.currentTime > edge;
     timeline.playhead = audio.currentTime;
     timeline.pan(isLeaving ? audio.currentTime - timeline.start : 0);
     if (!audio.paused) this.frame = requestAnimationFrame(() => this.follow());

@@ -62,21 +62,22 @@ class Timeline {
     this.pen.fillStyle = this.pen.strokeStyle = this.colours.getPropertyValue(`--${name}`);
   }
 
-  /** Fill spans, given as start, end, start, end, ... */
-  fill(colour, spans, top, height) {
+  /** Fill spans, given as start, end, start, end, ... None is drawn thinner than `least`. */
+  fill(colour, spans, top, height, least = 0.4) {
     this.use(colour);
     for (let i = 0; i < spans.length; i += 2) {
       const [from, to] = [Math.max(this.x(spans[i]), this.left), this.x(spans[i + 1])];
       if (to < from || from > this.width) continue;
-      this.pen.fillRect(from, top, clamp(to - from, 0.4, this.width), height);
+      this.pen.fillRect(from, top, clamp(to - from, least, this.width), height);
     }
   }
 
-  /** Write in the gutter, cut to fit. */
+  /** Write in the gutter. A long name loses its middle, since clusters differ in their ends. */
   label(colour, text, middle, align = "left") {
-    const letters = [...text].slice(0, 60);
+    const letters = [...text];
+    letters.splice(30, letters.length - 60);
     while (letters.length > 1 && this.pen.measureText(letters.join("")).width > this.left - 12) {
-      letters.splice(-2, 2, "…");
+      letters.splice((letters.length - 1) >> 1, 2, "…");
     }
     this.use(colour);
     this.pen.textAlign = align;
@@ -84,7 +85,7 @@ class Timeline {
   }
 
   draw() {
-    const { canvas, pen, scene } = this;
+    const { canvas, pen, scene, playhead } = this;
     if (!scene || !canvas.clientWidth) return;
     this.width = canvas.clientWidth;
     this.left = Math.min(scene.gutter, this.width / 3);
@@ -98,9 +99,7 @@ class Timeline {
     if (this.selection) this.fill("selection", this.selection, 0, scene.height);
     this.drawAxis();
     scene.paint(this);
-    if (this.playhead !== null) {
-      this.fill("text", [this.playhead, this.playhead + 2 / this.scale], 0, scene.height);
-    }
+    if (playhead !== null) this.fill("text", [playhead, playhead], 0, scene.height, 2);
   }
 
   drawAxis() {
@@ -179,4 +178,5 @@ function extentOf(times) {
   return [first, largest(times, first + 1)];
 }
 
-const covers = (spans, time) => spans.some((t, i) => i % 2 === 0 && t <= time && time < spans[i + 1]);
+const covers = (spans, time) =>
+  spans.some((t, i) => i % 2 === 0 && t <= time && time < spans[i + 1]);

@@ -12,11 +12,9 @@ function transcriptPanel(turns, jump) {
   });
   const list = filled(make("ol", { className: "transcript card" }), lines);
   const onchange = ({ target }) => list.classList.toggle("only-wrong", target.checked);
-  const transcript = panel("Transcript",
-    make("div", { className: "bar" },
-      make("label", {}, make("input", { type: "checkbox", onchange }), " Only turns with a marked word"),
-      make("span", {}, "The reference, normalised. Marked words were given to the speaker after the arrow.")),
-    list);
-  transcript.className = "wide";
-  return transcript;
+  const filter = make("input", { type: "checkbox", onchange });
+  const bar = make("div", { className: "bar" },
+    make("label", {}, filter, " Only turns with a marked word"),
+    make("span", {}, "The reference, normalised. Marked words went to the name after the arrow."));
+  return wide(panel("Transcript", bar, list));
 }

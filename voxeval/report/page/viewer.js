@@ -12,19 +12,16 @@ function placesPanel({ title, items }, jump) {
 
 function panelsOf({ picture, places, findings }, jump) {
   const panels = places.map((each) => placesPanel(each, jump));
-  if (picture.speakers) panels.push(confusionPanel(picture));
-  else panels.unshift(histogramPanel(picture));
+  panels.push(picture.speakers ? confusionPanel(picture) : histogramPanel(picture));
   if (picture.transcript) panels.push(transcriptPanel(picture.transcript, jump));
-  if (findings.length) {
-    panels.push(panel("Findings and notes", make("ul", {}, ...findings.map((text) => make("li", {}, text)))));
-    panels.at(-1).className = "wide";
-  }
+  const notes = findings.map((text) => make("li", {}, text));
+  if (notes.length) panels.push(wide(panel("Findings and notes", make("ul", {}, ...notes))));
   return panels;
 }
 
 class Viewer {
   constructor(runs) {
-    Object.assign(this, { runs, run: null, index: null, overviewScroll: 0 });
+    Object.assign(this, { runs, run: null, index: null });
     this.timeline = new Timeline(byId("timeline"), (time) => this.player.play(time));
     this.player = new Player(byId("audio"), this.timeline);
     filled(byId("run"), runs.map(({ name }) => make("option", {}, name)));
@@ -54,15 +51,17 @@ class Viewer {
     const [run, index, start, end] = location.hash.slice(1).split("/").map(Number);
     const data = byId(`data-${run}-${index}`);
     const wasInOverview = !byId("overview").hidden;
-    if (wasInOverview) Object.assign(this, { overviewScroll: scrollY, origin: document.activeElement });
+    // The way back leads to the link that was followed.
+    if (wasInOverview) this.origin = { top: scrollY, link: document.activeElement };
     byId("overview").hidden = Boolean(data);
     byId("viewer").hidden = !data;
     byId("to-overview").ariaCurrent = data ? null : "page";
     byId("to-viewer").ariaCurrent = data ? "page" : null;
     if (!data) {
       this.player.audio.pause();
-      this.origin.focus({ preventScroll: true });
-      scrollTo(0, this.overviewScroll);
+      if (wasInOverview) return;
+      this.origin.link.focus({ preventScroll: true });
+      scrollTo(0, this.origin.top);
       return;
     }
     this.open(run, index, JSON.parse(data.textContent), !wasInOverview);

@@ -1,5 +1,7 @@
 """CLAMS MMIF: the tokens of the last view that aligns any with time frames."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from math import nan
 
 from voxeval.converters.mmif_graph import Annotation, Graph, Properties, View
@@ -11,7 +13,8 @@ from voxeval.model.notes import Note, counted
 from voxeval.model.timed_text import TimedText
 from voxeval.model.units import MAX_SECONDS, Span
 
-_Found = tuple[View, Annotation]
+_Link = tuple[tuple[View, Annotation], tuple[View, Annotation]]  # a token, and its frame
+_Times = dict[View, dict[str, Span]]  # by the tokens' view and id
 
 
 def matches(source: Source) -> bool:
@@ -20,10 +23,11 @@ def matches(source: Source) -> bool:
 
 def read(source: Source) -> list[TimedText]:
     graph = Graph(source.text)
+    clock = Clock(graph, source.text)
     failures: list[str] = []
     for view in reversed(graph.views):
-        if links := _alignments(graph, view):
-            pieces, notes = _tokens(links, Clock(graph, source.text))
+        if times := _times(_alignments(graph, view), clock):
+            pieces, notes = _tokens(times)
             notes += [Note("an app failed after the scored view", quote=e) for e in failures]
             return [TimedText.from_pieces(source.id, pieces, notes)]
         if view.error:
@@ -34,41 +38,40 @@ def read(source: Source) -> list[TimedText]:
     return [TimedText.from_pieces(source.id, notes=notes)]
 
 
-def _alignments(graph: Graph, view: View) -> list[tuple[_Found, _Found]]:
-    """(token, frame) pairs. Apps write them either way round, whatever they declare."""
-    links = []
-    for alignment in view.of_type("Alignment"):
+def _alignments(graph: Graph, view: View) -> Iterator[_Link]:
+    """Apps write them either way round, whatever they declare."""
+    for alignment in view.by_type["Alignment"]:
         token, frame = graph.find(alignment.source, view), graph.find(alignment.target, view)
         if token[1].type != "Token":
             token, frame = frame, token
         if token[1].type == "Token" and frame[1].type == "TimeFrame":
-            links.append((token, frame))
-    return links
+            yield token, frame
 
 
-def _tokens(
-    links: list[tuple[_Found, _Found]], clock: Clock
-) -> tuple[list[tuple[int, int, float, float]], list[Note]]:
+def _tokens(times: _Times) -> tuple[list[float], list[Note]]:
     """The timed tokens, and the untimed ones beside them, which help to recognise the text."""
-    times = _times(links, clock)
-    views = dict.fromkeys(view for (view, _), _ in links)
-    tokens = [(view, token) for view in views for token in view.of_type("Token")]
-    placed = [(view, t) for view, t in tokens if t.start is not None and t.end is not None]
-    timed = [(view, token) for view, token in placed if id(token) in times]
-    if not timed:
+    pieces: list[float] = []
+    texts, unplaced = set(), 0
+    for view, spans in times.items():
+        for token in view.by_type["Token"]:
+            span = spans.get(token.id)
+            if token.start is None or token.end is None:
+                unplaced += span is not None
+                continue
+            pieces += _offsets(view, token) + (span or (nan, nan))
+            if span and token.document:
+                texts.add(str(token.document))
+    if unplaced == sum(map(len, times.values())):
         raise InputError("its timed tokens have no character offsets (`start`, `end`) to score by")
-    texts = {str(token.document).rpartition(":")[2] for _, token in timed if token.document}
-    if len(texts) > 1:
+    if len({text.rpartition(":")[2] for text in texts}) > 1:
         raise InputError("its timed tokens point into several texts; keep one text in a file")
-    pieces = [(*_offsets(view, token), *times.get(id(token), (nan, nan))) for view, token in placed]
-    return pieces, counted("timed tokens without offsets left out", len(times) - len(timed))
+    return pieces, counted("timed tokens without offsets left out", unplaced)
 
 
-def _times(links: list[tuple[_Found, _Found]], clock: Clock) -> dict[int, Span]:
-    """Each token's time, keyed by the identity of its properties."""
-    times: dict[int, Span] = {}
+def _times(links: Iterable[_Link], clock: Clock) -> _Times:
+    times: _Times = defaultdict(dict)
     view_units: dict[View, float] = {}
-    for (_, token), (view, frame) in links:
+    for (home, token), (view, frame) in links:
         values = frame.properties
         start, end = values.start, values.end
         # Nearly every frame is two plain numbers in its view's unit.
@@ -81,9 +84,9 @@ def _times(links: list[tuple[_Found, _Found]], clock: Clock) -> dict[int, Span]:
                 span = clock.span(view, frame)
                 if plain:
                     view_units[view] = clock.unit(view, values, frame.type)
-        if earlier := times.get(id(token.properties)):
+        if earlier := times[home].get(token.properties.id):
             span = min(earlier[0], span[0]), max(earlier[1], span[1])
-        times[id(token.properties)] = span
+        times[home][token.properties.id] = span
     return times
 
 

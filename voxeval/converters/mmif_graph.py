@@ -1,8 +1,8 @@
 """An MMIF file's views and annotations, and how their ids refer to one another."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -47,7 +47,6 @@ class _Mmif(msgspec.Struct):
     documents: list[Annotation] = []
 
 
-@lru_cache(maxsize=256)
 def type_name(uri: str) -> str:
     """`TimeFrame`, whichever era's vocabulary the URI is from."""
     return re.sub(r"/v\d+$", "", uri.rstrip("/")).rpartition("/")[2]
@@ -57,11 +56,9 @@ def type_name(uri: str) -> str:
 class View:
     id: str
     annotations: dict[str, Annotation]  # by id as stored, which may or may not be `view:id`
+    by_type: defaultdict[str, list[Properties]]
     defaults: dict[str, dict[str, Any]]  # properties that hold for a whole type
     error: Any = None
-
-    def of_type(self, name: str) -> list[Properties]:
-        return [item.properties for item in self.annotations.values() if item.type == name]
 
 
 class Graph:
@@ -100,10 +97,12 @@ class Graph:
 def _view(view: _View) -> View:
     names = {uri: type_name(uri) for uri in {item.type for item in view.annotations}}
     annotations = {}
+    by_type: defaultdict[str, list[Properties]] = defaultdict(list)
     for item in view.annotations:
         item.type = names[item.type]
+        by_type[item.type].append(item.properties)
         annotations[item.properties.id] = item
     if len(annotations) < len(view.annotations):
         raise InputError(f"view {view.id}: two annotations have the same id")
     defaults = {type_name(uri): values for uri, values in view.metadata.contains.items()}
-    return View(view.id, annotations, defaults, view.metadata.error)
+    return View(view.id, annotations, by_type, defaults, view.metadata.error)

@@ -27,10 +27,10 @@ class TimedText:
     def from_pieces(
         cls,
         id: str,
-        pieces: Sequence[tuple[float, float, float, float]] | Floats = (),
+        pieces: Sequence[tuple[float, float, float, float]] | Sequence[float] = (),
         notes: Sequence[Note] = (),
     ) -> Self:
-        """Build from (first, stop, start, end) rows, which end up in the order of the text."""
+        """Build from (first, stop, start, end) rows, nested or flat. They take the text's order."""
         table = np.array(pieces, float).reshape(-1, 4)
         first, stop, starts, ends = table[np.lexsort(table.T[::-1])].T
         return cls(id, first.astype(np.int64), stop.astype(np.int64), starts, ends, list(notes))

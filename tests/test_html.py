@@ -212,7 +212,7 @@ def test_a_click_plays_the_stretch_and_stops(show, page, config, expect):
         window.heard = [];
         audio.addEventListener("timeupdate", () => heard.push(audio.currentTime));
     }""")
-    page.get_by_role("button", name="confusion: Omar given to Kim").click()
+    page.get_by_role("button", name="confusion: Omar given to cluster Kim").click()
     expect(audio).to_have_js_property("duration", 12)
     expect(audio).to_have_js_property("paused", True)
     heard = page.evaluate("heard")

@@ -1,7 +1,6 @@
 """`convert` and `survey`."""
 
 import json
-import sys
 from pathlib import Path
 
 import pytest
@@ -54,9 +53,8 @@ def test_pyannote_reads_the_rttm_with_every_name_distinct(run, write):
 
 
 @pytest.mark.parametrize("output", ["out.rttm", "out.json"])
-def test_meeteval_reads_the_output(run, write, monkeypatch, output):
+def test_meeteval_reads_the_output(run, write, output):
     io = pytest.importorskip("meeteval.io")
-    monkeypatch.setitem(sys.modules, "simplejson", json)  # meeteval does not install its parser
     convert(run, write("rec.srt", SPEECH["rec.srt"]), output)
     segments = io.load(output).to_seglst()
     found = [(float(s["start_time"]), float(s["end_time"]), s["speaker"]) for s in segments]

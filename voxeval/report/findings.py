@@ -1,7 +1,7 @@
 """Why a system fails, in sentences, and where, in tables."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from voxeval.metrics.alignment import RowRun
 from voxeval.metrics.failure_modes import FailureModes
@@ -12,16 +12,25 @@ from voxeval.report.blocks import Block, Heading, Table, clock, plural
 _Mode = dict[str, Any]
 
 
+class Finding(NamedTuple):
+    key: str
+    title: str
+    seconds: float
+    sentence: str  # empty for a mode that costs nothing
+
+
+def ranked(modes: FailureModes | None, private: bool = True) -> list[Finding]:
+    """Every mode, costliest first. Only `private` sentences name people or quote notes."""
+    found = []
+    for key, mode in modes.to_json().items() if modes else ():
+        sentence = _SENTENCES[key](mode, private) if mode["seconds"] >= 0.05 else ""
+        found.append(Finding(key, key.replace("_", " ").capitalize(), mode["seconds"], sentence))
+    return sorted(found, key=lambda finding: -finding.seconds)
+
+
 def costliest(modes: FailureModes | None, private: bool = True, limit: int = 3) -> list[str]:
-    """A sentence on each mode that costs most. Only `private` ones name people or quote notes."""
-    found = modes.to_json() if modes else {}
-    ranked = sorted(found, key=lambda name: -found[name]["seconds"])[:limit]
-    return [
-        f"{name.replace('_', ' ').capitalize()} ({found[name]['seconds']:,.1f} s): "
-        + _SENTENCES[name](found[name], private)
-        for name in ranked
-        if found[name]["seconds"] >= 0.05
-    ]
+    worst = ranked(modes, private)[:limit]
+    return [f"{f.title} ({f.seconds:,.1f} s): {f.sentence}" for f in worst if f.sentence]
 
 
 def _percent(rate: float | None) -> str:
@@ -44,7 +53,7 @@ def _backchannels(mode: _Mode, private: bool) -> str:
 
 
 def _shares(spread: _Mode, key: str) -> str:
-    shares = a_few(f"{name} {share:.0%}" for name, share in spread["shares"].items())
+    shares = a_few(f"{share:.0%} in {name}" for name, share in spread["shares"].items())
     return f"; most of all {spread[key]} in {spread['session_id']} ({shares})."
 
 
@@ -93,6 +102,7 @@ _SENTENCES: dict[str, Callable[[_Mode, bool], str]] = {
     "timing": _timing,
     "cluster_drift": _drift,
 }
+COSTS_TITLE = "What costs most"
 PLACE_TITLES = {
     "worst_stretches": "Worst stretches",
     "worst_rows": "Worst rows",
@@ -113,7 +123,8 @@ def describe(place: Stretch | RowRun) -> str:
         by = "" if place.offset is None else f" by {abs(place.offset):.2f} s"
         rows = f"{place.rows} rows " if place.rows > 1 else ""
         return f"{rows}{place.kind}{by}, characters {place.characters}"
-    speakers, clusters = a_few(place.speakers, 2), a_few(place.clusters, 2)
+    speakers = a_few(place.speakers, 2)
+    clusters = f"cluster{'s' * (len(place.clusters) > 1)} {a_few(place.clusters, 2)}"
     if place.kind == "confusion":
         return f"confusion: {speakers} given to {clusters}"
     return f"missed: {speakers}" if place.kind == "missed" else f"false alarm: {clusters}"

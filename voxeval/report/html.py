@@ -41,7 +41,7 @@ class Tiles:
 
 @dataclass(frozen=True)
 class Modes:
-    items: list[tuple[str, str, float, str]]  # key, title, seconds, finding
+    items: list[findings.Finding]
 
 
 @dataclass(frozen=True)
@@ -103,10 +103,13 @@ def _asset(name: str) -> str:
 def _overview(report: Report, run: int) -> list[Part]:
     """The report's document, with why and where it fails moved up to follow the first table."""
     document = scores.document(report)
-    title, verdicts, blocks = _split(document, "What costs most", *findings.PLACE_TITLES.values())
+    title, verdicts, blocks = _split(
+        document, findings.COSTS_TITLE, *findings.PLACE_TITLES.values()
+    )
     links = _links(report, run)
     tables = [_linked(block, links) if isinstance(block, Table) else block for block in blocks]
-    found = _modes(report.total)
+    modes = findings.ranked(report.total.failure_modes)
+    found: list[Part] = [Heading("Failure modes"), Modes(modes)] if modes else []
     for key, places in report.worst().items():
         spans = [
             links[p.session_id] + f"/{p.start:.2f}/{p.end:.2f}" if links else None for p in places
@@ -122,7 +125,7 @@ def _overview(report: Report, run: int) -> list[Part]:
 def _leaderboard(experiment: Experiment, first_run: int) -> list[Part]:
     """The batch's document, then every recording's difference in place of the worst few."""
     document = leaderboard.experiment_blocks(experiment, private=True)
-    title, verdicts, blocks = _split(document, "Recordings that got most worse")
+    title, verdicts, blocks = _split(document, leaderboard.REGRESSIONS_TITLE)
     runs = {name: run for run, name in enumerate(experiment.systems, first_run)}
     systems = [
         Folded(name, _overview(report, runs[name])[1:])
@@ -180,20 +183,6 @@ def _headlines(scored: Row | Totals, columns: Sequence[Column]) -> list[tuple[st
         for column in columns
         if column.headline and column.name in scored.scores
     ]
-
-
-def _modes(total: Totals) -> list[Part]:
-    """All seven, costliest first. One that costs nothing has no finding."""
-    if not total.failure_modes:
-        return []
-    modes = total.failure_modes.to_json()
-    sentences = findings.costliest(total.failure_modes, limit=len(modes))
-    items = []
-    for key in sorted(modes, key=lambda key: -modes[key]["seconds"]):
-        title = key.replace("_", " ").capitalize()
-        finding = next((s.partition(": ")[2] for s in sentences if s.startswith(title)), "")
-        items.append((key, title, modes[key]["seconds"], finding))
-    return [Heading("Failure modes"), Modes(items)]
 
 
 def _recording(row: Row, columns: Sequence[Column]) -> Json:

@@ -18,6 +18,11 @@ from voxeval.runner.batch import Batch, Experiment
 from voxeval.runner.comparison import Comparison
 from voxeval.runner.result import Row, Totals
 
+REGRESSIONS_TITLE = "Recordings that got most worse"
+_HOW_TO_READ = (
+    "Verdicts follow p, a paired permutation test; intervals run narrow on few recordings."
+)
+
 
 def document(batch: Batch, private: bool = False) -> list[Block]:
     return [block for each in batch.experiments for block in experiment_blocks(each, private)]
@@ -45,13 +50,15 @@ def experiment_blocks(experiment: Experiment, private: bool = False) -> list[Blo
                 name: each.rows[index] for name, each in reports.items()
             }
             blocks += [Heading(f"Reported separately: {row.id}"), _metrics(experiment, rows)]
+    if experiment.comparisons:
+        blocks.append(Paragraph(_HOW_TO_READ))
     blocks += _regressions(experiment) + published_beside(reports)
     costs = [
         f"{name}: {sentence}"
         for name, report in reports.items()
         for sentence in findings.costliest(report.total.failure_modes, private=False, limit=2)
     ]
-    blocks += section("What costs most", costs) + section("Notes", _notes(experiment, private))
+    blocks += section(findings.COSTS_TITLE, costs) + section("Notes", _notes(experiment, private))
     blocks.append(Paragraph(settings(max(reports.values(), key=lambda each: len(each.settings)))))
     return blocks + [
         Verdict(check.passed, f"{name}: {check.reason}")
@@ -143,7 +150,7 @@ def _regressions(experiment: Experiment) -> list[Block]:
     table = Table(
         ["System", "Recording", "Baseline", "System's", "Change"], rows, text_columns=(0, 1)
     )
-    return [Heading(f"Recordings that got most worse, {_title(column)}"), table] if rows else []
+    return [Heading(f"{REGRESSIONS_TITLE}, {_title(column)}"), table] if rows else []
 
 
 def _notes(experiment: Experiment, private: bool) -> list[str]:

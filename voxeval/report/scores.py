@@ -46,7 +46,7 @@ def document(report: Report, every_row: bool = True, details: bool = False) -> l
     if details:
         blocks += [block for row in report.rows for block in _details(row)]
     blocks += published_beside({"This run": report})
-    blocks += section("What costs most", findings.costliest(report.total.failure_modes))
+    blocks += section(findings.COSTS_TITLE, findings.costliest(report.total.failure_modes))
     for key, places in report.worst().items():
         blocks += findings.places(findings.PLACE_TITLES[key], places[:_PLACES])
     blocks += section("Notes", list(map(str, report.notes)))

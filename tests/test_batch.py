@@ -173,6 +173,22 @@ def test_a_report_never_replaces_the_output_of_a_system_left_out(run, config, wr
     assert stored.read_text() == text
 
 
+def test_anonymized_ids_agree_between_systems(run, write):
+    write("ref.rttm", rttm("A1 0-1", "alice-1") + rttm("A1 0-1", "r2"))
+    write("a.rttm", rttm("S1 0-1", "alice-1"))
+    write("b.rttm", rttm("Alice_(iPhone_12) 0-1", "alice-1"))
+    systems = "".join(f'[systems.{n}]\nhypothesis = "{n}.rttm"\n' for n in "ab")
+    path = write("c.toml", f'[corpus]\nreference = "ref.rttm"\n{systems}')
+    for report in experiment(run, path, "--anonymize")["systems"].values():
+        assert [row["session_id"] for row in report["sessions"]] == ["recording_1", "r2"]
+
+
+def test_an_output_that_names_another_session_is_noted(run, config, write):
+    write("work/worse/r0.rttm", rttm("x 0-10", "r1"))
+    (note,) = at(experiment(run, config()), "systems/worse/notes")
+    assert note == "Outputs that name another session inside, scored by their file name: 1 (r0)"
+
+
 def test_several_configs_and_each_reference_read_once(run, config, monkeypatch):
     read, original = [], Source.read
     monkeypatch.setattr(Source, "read", lambda path: read.append(path.name) or original(path))

@@ -35,7 +35,7 @@ def page(browser):
     tab, faults = browser.new_page(color_scheme="light"), []
     tab.set_default_timeout(10_000)
     tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    tab.on("pageerror", faults.append)
+    tab.on("pageerror", lambda error: faults.append(error))
     tab.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
     tab.faults = faults
     yield tab

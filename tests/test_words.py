@@ -194,6 +194,15 @@ def test_a_missing_recording_loses_all_its_words(run, write):
     assert "words" not in run.json("diarization", reference, turns)["aggregate"]
 
 
+def test_anonymizing_settles_no_tie_differently(words):
+    times = [(0, 1), (1, 2), (2, 3), (11, 12)]
+    sides = [
+        [(name, *span, word) for name, span, word in zip(names, times, "abcd", strict=True)]
+        for names in ("AABB", ["X", None, None, "X"])
+    ]
+    assert words(*sides) == words(*sides, "--anonymize")
+
+
 def test_no_words(words):
     assert words(KETTLE, KETTLE, "--no-words") is None
 

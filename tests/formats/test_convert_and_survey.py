@@ -102,7 +102,7 @@ def test_anonymize_hides_names_in_labels_text_and_id(run, write):
     said = convert(run, write("InesInterview.json", lines), "out.json", "--anonymize")
     segments = json.loads(Path("out.json").read_text(encoding="utf-8"))
     assert [(s["session_id"], s["speaker"], s["words"]) for s in segments] == [
-        ("recording_1", "speaker_01", "speaker_02, will the Zoom user call speaker_02?"),
+        ("recording_1", "speaker_01", "speaker_02, speaker_02 the Zoom user call speaker_02?"),
         ("recording_1", "speaker_02", "speaker_01! Ms O'speaker_01-speaker_01's tea."),
         ("recording_1", "speaker_03", "thanks speaker_01"),
     ]

@@ -328,7 +328,7 @@ _CIRCLE = [{"id": 1, "merged_into": 2}, {"id": 2, "merged_into": 1}]
         ("a.json", [_SEGMENT, _SEGMENT | {"speaker": " "}], "segment 2: has no speaker"),
         ("a.json", [_SEGMENT | {"end": 1780000000}], "from the start of the recording"),
         ("a.json", '[{"start": 0, "start": 1}]', "'start' stands twice"),
-        ("a.json", '[\n{"start": 0},\n]', "line 3, column 1: not valid JSON"),
+        ("a.json", '[\n{"start": 0}\n// x', "line 3, column 1: not valid JSON"),
         ("a.json", {"results": []}, "Known: diarist JSON; WhisperX JSON; pyannoteAI JSON; SegLST"),
         ("a.json", {"jobId": "1", "status": "running"}, "status 'running'"),
         ("a.json", {"status": "failed", "output": {"error": "x"}}, "status 'failed'"),

@@ -12,9 +12,8 @@ import click
 
 import voxeval
 from voxeval.cli import scoring, tools
+from voxeval.cli.status import BAD_INPUT, CLOSED_PIPE, INTERRUPTED
 from voxeval.model.errors import InputError
-
-BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 
 
 class _Commands(click.Group):

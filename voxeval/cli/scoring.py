@@ -9,14 +9,13 @@ import click
 
 import voxeval
 from voxeval.cli.progress import progress_bar
+from voxeval.cli.status import BAD_INPUT, GATE_FAILED
 
 if TYPE_CHECKING:
     from voxeval.runner.batch import Batch
     from voxeval.runner.result import Report
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-GATE_FAILED, STRICT_UNMET = 1, 2
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 _engine_option = click.option(
@@ -180,7 +179,7 @@ def _run(
         text = terminal.render(leaderboard.document(result, private=True))
     show(text)
     if isinstance(result, Report) and result.strict_errors:
-        sys.exit(STRICT_UNMET)
+        sys.exit(BAD_INPUT)
     if not result.passed:
         sys.exit(GATE_FAILED)
 

@@ -7,6 +7,7 @@ from voxeval.converters.source import Source
 from voxeval.converters.table import find_header, read_table
 from voxeval.converters.values import clean_name, span, typed_name, unify_case
 from voxeval.model.errors import InputError, UnknownFormatError, located
+from voxeval.model.notes import Note, counted
 from voxeval.model.recording import Recording, Utterance
 
 _AUDACITY_LINE = re.compile(r'^(?:[ "]*-?\d[-+\d.,:eE]*(?<=\d)[ "]*\t){2}[^\t\n]*\t*$', re.M)
@@ -54,6 +55,10 @@ def read_audacity(source: Source) -> list[Recording]:
 
 def _recording(id: str, utterances: list[Utterance]) -> Recording:
     utterances, notes = unify_case(utterances)
-    if not any(utterance.text for utterance in utterances):  # a text column nobody filled in
-        return Recording.from_utterances(id, utterances, notes=notes, transcript=None)
-    return Recording.from_utterances(id, utterances, notes=notes)
+    blank = sum(utterance.text == "" for utterance in utterances)
+    if 2 * blank <= len(utterances):
+        notes += counted("rows with blank text scored as having no words", blank)
+        return Recording.from_utterances(id, utterances, notes=notes)
+    if blank < len(utterances):
+        notes.append(Note("rows with blank text, so no word is scored", blank))
+    return Recording.from_utterances(id, utterances, notes=notes, transcript=None)

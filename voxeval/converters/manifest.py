@@ -21,6 +21,10 @@ class Entry(Struct):
     audio: str | None = None
     notes: str | list[str] | None = None
 
+    def listed_notes(self) -> list[str]:
+        notes = [self.notes] if isinstance(self.notes, str) else self.notes or []
+        return [as_text(note).strip() for note in notes if note.strip()]
+
 
 class Manifest(Struct):
     sessions: list[Entry]
@@ -43,8 +47,6 @@ def read(path: Path) -> Manifest:
         if not manifest.sessions:
             raise InputError("`sessions` is empty; list at least one")
         for number, entry in enumerate(manifest.sessions, 1):
-            notes = [entry.notes] if isinstance(entry.notes, str) else entry.notes or []
-            entry.notes = [as_text(note).strip() for note in notes]
             entry.events = entry.events.strip()
             entry.reference = entry.reference.strip() or entry.labels.strip()
             if not entry.events:  # an empty path would name the manifest's whole folder

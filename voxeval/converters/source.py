@@ -13,7 +13,7 @@ from bs4.dammit import UnicodeDammit
 from voxeval.converters.json_values import first_json_value
 from voxeval.converters.values import clean_name
 from voxeval.model.errors import InputError
-from voxeval.model.units import MAX_FILE_BYTES
+from voxeval.model.units import FALLBACK_TURN, MAX_FILE_BYTES
 
 _ENDING = re.compile(
     r"((^|\.)transcript\.vtt|(^|-)events\.jsonl|(^|-)reference\.json|\.seglst\.jsonl?"
@@ -33,7 +33,7 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 class Source:
     path: Path
     data: bytes
-    fallback_turn_seconds: float = 2.0  # for a log's turn that has no end
+    fallback_turn_seconds: float = FALLBACK_TURN
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -15,7 +15,7 @@ from voxeval.model.errors import InputError, UnknownFormatError, a_few, located,
 from voxeval.model.notes import Note
 from voxeval.model.recording import Recording
 from voxeval.model.timed_text import TimedText
-from voxeval.model.units import MAX_SPEAKERS, Span
+from voxeval.model.units import FALLBACK_TURN, MAX_SPEAKERS, Span
 
 if TYPE_CHECKING:
     from pyannote.core import Annotation
@@ -44,7 +44,9 @@ class Loaded(Generic[R]):
         self.recordings[recording.id], self.paths[recording.id] = recording, path
 
 
-def load_diarization(*places: PathLike, fallback_turn_seconds: float = 2.0) -> Loaded[Recording]:
+def load_diarization(
+    *places: PathLike, fallback_turn_seconds: float = FALLBACK_TURN
+) -> Loaded[Recording]:
     def read(source: Source) -> list[Recording]:
         source.fallback_turn_seconds = fallback_turn_seconds
         recordings = _read(source, DIARIZATION, Recording.from_turns)

@@ -12,8 +12,8 @@ from voxeval.model.units import Span
 
 _UNSCORED = "IGNORE_TIME_SEGMENT_IN_SCORING"
 _GAP = "inter_segment_gap"  # NIST's pseudo-speaker for silence
-# A lone `<unk>` is a word; a label lists ids with commas, or is `<o>` (overall) or `<NA>`.
-_LABEL = re.compile(r"^<(o|NA|[^<>\s,]*,[^<>\s]*)>\s*", re.IGNORECASE)
+# A lone `<unk>` is a word; a label lists ids with commas, or is one id such as `<F0>`.
+_LABEL = re.compile(r"^<(o|NA|[a-z]?\d+|(?:fe)?male|[^<>\s,]*,[^<>\s]*)>\s*", re.IGNORECASE)
 _ALTERNATIVES = re.compile(r"\{([^{}/]*)/[^{}]*\}")
 
 

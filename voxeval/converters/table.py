@@ -100,8 +100,11 @@ def read_table(source: Source, header_at: tuple[int, str]) -> Table:
     if "start" not in places or not places.keys() & {"end", "duration"}:
         raise InputError(f"line {header_line}: the header's quotes hide its time columns")
     units = {column: headings[at][1] for column, at in places.items()}
-    if units["start"] != units.get("end", units["start"]):
-        raise InputError(f"line {header_line}: start and end have different units; give both one")
+    other = "end" if "end" in units else "duration"
+    if units["start"] != units[other]:
+        raise InputError(
+            f"line {header_line}: start and {other} have different units; give both one"
+        )
     rows = {}
     for number, cells in records:
         if any(cells[len(header) :]):

@@ -29,7 +29,9 @@ _DECODER = msgspec.json.Decoder(_Event, strict=False)
 
 
 def matches(source: Source) -> bool:
-    return source.path.name.lower().endswith("events.jsonl") or "kind" in source.keys
+    if source.path.name.lower().endswith("events.jsonl"):
+        return True
+    return "kind" in source.keys and "start_time" not in source.keys  # SegLST may have any key
 
 
 def read(source: Source) -> list[Recording]:
@@ -59,6 +61,7 @@ def read(source: Source) -> list[Recording]:
         transcript=utterances,
         wall_clock=any(event.audio_offset in (None, "") for event in texts.values()),
         notes=notes,
+        other_names=sorted({clean_name(e.speaker) for e in events.values() if e.speaker}),
     )
     return [recording]
 

@@ -14,8 +14,10 @@ from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
 
 _TIMING = re.compile(r"(-?\d[-\d:.,]*)\s*-->\s*(\S+)")
 _UNPADDED = re.compile(r"-?\d+:(\d:\d+|\d+:\d)\.")
+_NOTHING_TO_PAD = re.compile(r"\d:[1-5]\d:[1-5]\d\.")  # but for the hour
 _SIDE_BLOCK = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)", re.IGNORECASE)
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>", re.IGNORECASE)
+_JSON_CUE = re.compile(r'\{\s*"')
 _TAG = re.compile(r"</?(?:[vcibu]|lang|ruby|rt|font)(?:[.\s][^<>]*)?>|<[\d:.]+>", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{1,8};")
 _PREFIX = re.compile(r"(.+?):(?:\s|$)")
@@ -30,7 +32,7 @@ def matches(source: Source) -> bool:
 
 def read(source: Source) -> list[Recording]:
     cues = list(_cues(source))
-    tagged = any(_VOICE.search(text) or text.startswith('{"') for *_, text in cues)
+    tagged = any(_VOICE.search(text) or _JSON_CUE.match(text) for *_, text in cues)
     prefixes = Counter(_split_prefix(_plain(text))[0] for *_, text in cues)
     utterances = []
     for number, start, end, text in cues:
@@ -51,7 +53,10 @@ def _cues(source: Source) -> Iterator[tuple[int, float, float, str]]:
     timings = {i: found.groups() for i, line in enumerate(lines) if (found := _TIMING.match(line))}
     _check_no_cue(lines, 0, min(timings, default=len(lines)), is_header=bool(timings))
     # Teams writes 2.080 s as `0:0:2.80`: unpadded, the last field counts milliseconds.
-    unpadded = any(_UNPADDED.match(time) for times in timings.values() for time in times)
+    written = [time for times in timings.values() for time in times]
+    unpadded = any(map(_UNPADDED.match, written)) or (
+        _VOICE.search(source.text) and all(map(_NOTHING_TO_PAD.match, written))
+    )
     for index, following in pairwise([*timings, len(lines) + 1]):
         stop = index + 1
         while stop < min(following, len(lines)) and lines[stop]:
@@ -101,7 +106,7 @@ def _zoom_voice(text: str, prefixes: Counter[str]) -> tuple[str, str]:
 
 
 def _teams_voices(text: str) -> list[tuple[str, str]]:
-    if text.startswith('{"'):
+    if _JSON_CUE.match(text):
         cue = first_json_value(text)[0]
         return [(speaker_name(str(cue.get("speakername") or "")), str(cue.get("spokentext") or ""))]
     before, *rest = _VOICE.split(text)

@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from voxeval.converters.json_values import shaped
 from voxeval.converters.source import Source
-from voxeval.converters.values import Name, Time, span, speaker_name
+from voxeval.converters.timed_words import run_texts
+from voxeval.converters.values import Name, Time, lacking_text, span, speaker_name
 from voxeval.model.errors import located
 from voxeval.model.recording import Recording, Utterance, Word
 
@@ -46,14 +47,14 @@ def read(source: Source) -> list[Recording]:
     for number, segment in enumerate(shaped(source.json, _Output).segments, 1):
         with located("segment", number):
             utterances += _turns(segment)
-    return [Recording.from_utterances(source.id, utterances)]
+    return [Recording.from_utterances(source.id, utterances, notes=lacking_text(utterances))]
 
 
 def _turns(segment: _Segment) -> list[Utterance]:
     """Cut a segment where its words change speaker. Its own ends stay as they are."""
     start, end = span(segment.start, segment.end)
     if not segment.words:
-        return [Utterance(start, end, speaker_name(segment.speaker), segment.text or "")]
+        return [Utterance(start, end, speaker_name(segment.speaker), segment.text)]
     runs = [
         (speaker, [_word(word) for word in words])
         for speaker, words in groupby(
@@ -64,7 +65,8 @@ def _turns(segment: _Segment) -> list[Utterance]:
     timed = [word.span for _, words in runs for word in words if word.span]
     passed = 0  # how many of `timed` the runs so far hold
     turns: list[Utterance] = []
-    for speaker, words in runs:
+    texts = run_texts(segment.text, [words for _, words in runs])
+    for (speaker, words), text in zip(runs, texts, strict=True):
         own = [word.span for word in words if word.span]
         passed += len(own)
         if turns:
@@ -75,7 +77,6 @@ def _turns(segment: _Segment) -> list[Utterance]:
             stop = own[-1][1]
         else:  # untimed words fill the gap up to the next timed one
             stop = timed[passed][0] if passed < len(timed) else end
-        text = " ".join(word.text for word in words)
         turns.append(Utterance(start, max(start, stop), speaker, text, words))
     return turns
 

@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from voxeval.metrics.normalize import Tokenizer
-from voxeval.model.recording import Pair, Utterance
+from voxeval.model.recording import UNATTRIBUTED, Pair, Utterance
 from voxeval.model.units import Bools, Floats, Ints, Span
 
 _Token = tuple[str, Span | None]
@@ -50,7 +50,7 @@ def tokenize(pair: Pair, split: Tokenizer) -> tuple[Tokens, Tokens, list[str]]:
             speakers += [utterance.speaker] * len(own)
         starts, ends = np.array(spans, float).reshape(-1, 2).T
         kept = _in_region((starts + ends) / 2, pair)
-        index = {name: number for number, name in enumerate(sorted(set(speakers)))}
+        index = {name: number for number, name in enumerate(sorted(set(speakers), key=_by_name))}
         speaker = np.array([index[name] for name in speakers], np.int64)
         coded = np.array([codes[word] for word in words], np.int64)
         in_time = np.lexsort((np.repeat(_ranks(lines), np.array(sizes, int))[kept], starts[kept]))
@@ -59,9 +59,14 @@ def tokenize(pair: Pair, split: Tokenizer) -> tuple[Tokens, Tokens, list[str]]:
     return sides[0], sides[1], list(codes)
 
 
+def _by_name(speaker: str) -> tuple[bool, str]:
+    """Nobody comes last, so that anonymising the others settles no tie differently."""
+    return speaker == UNATTRIBUTED, speaker
+
+
 def _ranks(lines: list[Utterance]) -> Ints:
     """Each line's place by its content alone, to order words that start at the same moment."""
-    keys = [(line.start, line.end, line.text or "", line.speaker) for line in lines]
+    keys = [(line.start, line.end, line.text or "", _by_name(line.speaker)) for line in lines]
     return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
 
 

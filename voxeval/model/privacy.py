@@ -55,22 +55,29 @@ def public_ids(ids: Collection[str], names: Iterable[str]) -> dict[str, str]:
 
 
 def name_hider(alias: Mapping[str, str]) -> Callable[[str], str]:
-    """A function that replaces each word of a name, in what was said, with that name's alias."""
+    """A function that replaces each word of a name, in what was said, with that name's alias.
+
+    It goes by spelling alone, so a speaker called Will takes the verb with him.
+    """
     stand_ins = {
         _folded(part): stand_in
         for name, stand_in in alias.items()
         for part in _name_parts(name)
         if name.islower() or not part.islower()  # not the `van` of `Ada van Quill`
     }
+    # Chinese, Japanese and Korean names stand inside longer runs of letters.
+    unspaced = {
+        part: stand_in
+        for name, stand_in in alias.items()
+        for part in _name_parts(name)
+        if unicodedata.east_asian_width(part[0]) == "W"
+    }
 
     def hide(text: str) -> str:
-        has_capitals = not text.islower()  # then `will` is a verb, and `Will` a name
-
-        def replaced(word: re.Match[str]) -> str:
-            is_common = has_capitals and word[0].islower() and word[0] not in alias
-            return word[0] if is_common else stand_ins.get(_folded(word[0]), word[0])
-
-        return _LETTERS.sub(replaced, unicodedata.normalize("NFC", text))
+        text = unicodedata.normalize("NFC", text)
+        for part, stand_in in unspaced.items():
+            text = text.replace(part, f" {stand_in} ")
+        return _LETTERS.sub(lambda word: stand_ins.get(_folded(word[0]), word[0]), text)
 
     return hide
 

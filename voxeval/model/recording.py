@@ -44,6 +44,7 @@ class Recording:
     transcript: list[Utterance] | None = None
     unscored: list[Span] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    other_names: Sequence[str] = ()  # that the file gives people, for anonymising to hide
     id_is_written: bool = False  # in every line of the file, and not just taken from its name
     wall_clock: bool = False  # the times say when a line was logged, not where the speech is
     captions: bool = False  # a machine transcript with coarse cue times

@@ -12,6 +12,7 @@ Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
 
 SAME_TIME: Seconds = 1e-6  # two times this close are equal, as in pyannote.core
+FALLBACK_TURN: Seconds = 2.0  # the length of a logged turn that has no end
 
 MAX_SECONDS: Seconds = 1e7  # 115 days: longer than a recording, shorter than a Unix time
 MAX_FILE_BYTES = 512 * 2**20

@@ -14,7 +14,7 @@ from voxeval.converters.sources import Loaded, PathLike, check_speaker_limit, lo
 from voxeval.converters.values import clean_name, span
 from voxeval.model.errors import InputError, located, quoted
 from voxeval.model.recording import Recording
-from voxeval.model.units import Seconds, Span
+from voxeval.model.units import FALLBACK_TURN, Seconds, Span
 from voxeval.runner import gates, pairing
 from voxeval.runner import published as publications
 from voxeval.runner.alignment import ForcedAlignment
@@ -39,7 +39,7 @@ def score_diarization(
     words: bool = True,
     normalize: str = "basic",
     drop_fillers: bool = False,
-    fallback_turn_seconds: Seconds = 2.0,
+    fallback_turn_seconds: Seconds = FALLBACK_TURN,
     target: float | None = None,
     published: str | None = None,
     engine: str = "numpy",
@@ -156,8 +156,7 @@ def _manifest_sessions(
             hypotheses[reference.id] = pairing.only_recording(events, reference.id)
         inputs += [*events.paths.values(), *labels.paths.values()]
         audio = resolve(entry.audio, folder) if entry.audio else None
-        notes = [entry.notes] if isinstance(entry.notes, str) else entry.notes or []
-        sessions.append(Session(reference, audio=audio, notes=[*filter(None, notes)], paths=paths))
+        sessions.append(Session(reference, audio=audio, notes=entry.listed_notes(), paths=paths))
     return sessions, hypotheses, inputs
 
 

@@ -1,6 +1,6 @@
 """Score many systems over configs, and compare each with a baseline."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from math import inf
@@ -126,10 +126,14 @@ def score_batch(
             outputs.check_runnable(plan, name, sessions, plans)
     # Stored outputs come first, so that a wrong path does not wait for hours of commands.
     work.sort(key=lambda item: item[0].config.systems[item[1]].command is not None)
+    found = {
+        (plan, name): outputs.collect(plan, name, own, run, force, workers)
+        for plan, name, own in work
+    }
     reports = {}
     for plan, name, sessions in work:
-        output = outputs.collect(plan, name, sessions, run, force, workers)
-        reports[plan, name] = _report(plan, name, sessions, output, workers)
+        rivals = (h for key in found if key[0] is plan for h in found[key].hypotheses.values())
+        reports[plan, name] = _report(plan, name, sessions, found[plan, name], workers, rivals)
     inputs = [path for report in reports.values() for path in report.inputs]
     for plan in plans:
         unscored = (name for name in plan.config.systems if (plan, name) not in reports)
@@ -163,10 +167,17 @@ def _select(
 
 
 def _report(
-    plan: Plan, name: str, sessions: list[Session[Any]], output: outputs.Output, workers: Workers
+    plan: Plan,
+    name: str,
+    sessions: list[Session[Any]],
+    output: outputs.Output,
+    workers: Workers,
+    rivals: Iterable[Any],
 ) -> Report:
     task, inputs = plan.task, plan.inputs + output.paths
-    report = evaluate(task, sessions, output.hypotheses, workers, plan.notes + output.notes, inputs)
+    report = evaluate(
+        task, sessions, output.hypotheses, workers, plan.notes + output.notes, inputs, rivals
+    )
     rows = dict(zip((session.id for session in sessions), report.rows, strict=True))
     notes = gather((rows[id].id, n) for id, own in output.session_notes.items() for n in own)
     report.notes += [note.without_quote() for note in notes] if task.anonymize else notes

@@ -23,7 +23,7 @@ from voxeval.model.errors import InputError, a_few, located, unknown
 from voxeval.model.notes import Note, counted
 from voxeval.model.privacy import anonymized
 from voxeval.model.recording import UNATTRIBUTED, Pair, Recording
-from voxeval.model.units import MAX_SECONDS, Seconds
+from voxeval.model.units import FALLBACK_TURN, MAX_SECONDS, Seconds
 from voxeval.runner.published import COMPARABLE_DER, REFERENCE_SPEAKERS
 from voxeval.runner.result import WORST, Row
 from voxeval.runner.task import STOCK_SLOWDOWN, Session, Task
@@ -41,7 +41,7 @@ class Diarization(Task[Recording]):
     words: bool = True
     normalize: str = "basic"
     drop_fillers: bool = False
-    fallback_turn_seconds: Seconds = 2.0
+    fallback_turn_seconds: Seconds = FALLBACK_TURN
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -84,10 +84,8 @@ class Diarization(Task[Recording]):
             cost += sum(4 * len(line.text or "") for line in hypothesis.transcript or ())
         return cost + 30 * turns * hypothesis.wall_clock
 
-    def names(self, session: Session[Recording], hypothesis: Recording) -> list[str]:
-        # A cluster's label is a name only if no machine numbered it.
-        named = [name for name in hypothesis.speakers if not any(map(str.isdigit, name))]
-        return session.reference.speakers + named
+    def names(self, recording: Recording) -> list[str]:
+        return [*recording.speakers, *recording.other_names]
 
     def score(self, pairs: _Pairs) -> list[Row]:
         overlay = Overlay([self._pair(session, hypothesis) for session, hypothesis in pairs])

@@ -21,11 +21,14 @@ def evaluate(
     workers: Workers,
     notes: Iterable[Note] = (),
     inputs: Iterable[Path] = (),
+    rivals: Iterable[R] = (),
 ) -> Report:
+    """`rivals` are other systems' hypotheses, whose names must hide the same ids as this one's."""
     ids = [session.id for session in sessions]
     pairs = list(zip(sessions, task.complete(hypotheses, ids), strict=True))
     if task.anonymize:
-        shown = public_ids(dict.fromkeys(ids), (n for pair in pairs for n in task.names(*pair)))
+        known: list[R] = [*(each.reference for each in sessions), *hypotheses.values(), *rivals]
+        shown = public_ids(dict.fromkeys(ids), (n for each in known for n in task.names(each)))
         pairs = [(replace(s, reference=replace(s.reference, id=shown[s.id])), h) for s, h in pairs]
     rows: list[Row] = workers.map(task.score, pairs, [task.cost(*pair) for pair in pairs])
     for row, session in zip(rows, sessions, strict=True):

@@ -22,7 +22,7 @@ def convert(source: PathLike, output: Path, anonymize: bool = False) -> list[Not
     loaded = load_speech(source)
     recordings = list(loaded.recordings.values())
     if anonymize:
-        ids = public_ids(loaded.recordings, (n for each in recordings for n in aliases(each, "")))
+        ids = public_ids(loaded.recordings, (name for each in recordings for name in _names(each)))
         recordings = [_nameless(each, ids[each.id]) for each in recordings]
     with located(source):
         text, notes = write(recordings)
@@ -33,13 +33,16 @@ def convert(source: PathLike, output: Path, anonymize: bool = False) -> list[Not
     return [note.on("Input") for note in read] + notes
 
 
+def _names(recording: Recording) -> dict[str, str]:
+    return dict.fromkeys(recording.other_names, "someone") | aliases(recording, "speaker")
+
+
 def _nameless(recording: Recording, id: str) -> Recording:
     """The words stay, since they are there to be scored, less the speakers' names among them."""
-    alias = aliases(recording, "speaker")
     hidden = replace(anonymized(recording, "speaker"), id=id)
     if not hidden.transcript:
         return hidden
-    hide = name_hider(alias)
+    hide = name_hider(_names(recording))
     transcript = [structs.replace(line, text=hide(line.text or "")) for line in hidden.transcript]
     note = Note("speakers' names are replaced in the text too; other personal words stay")
     return replace(hidden, transcript=transcript, notes=[*hidden.notes, note])

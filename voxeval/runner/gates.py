@@ -14,7 +14,7 @@ _STRICT_SESSIONS = 4
 _STRICT_FEWEST, _STRICT_MOST = 3, 5
 
 
-class Gate(Struct, frozen=True, forbid_unknown_fields=True):
+class Gate(Struct, frozen=True):
     metric: str
     max: float | None = None
     min: float | None = None

@@ -17,6 +17,7 @@ from voxeval.runner.workers import Workers
 _FOREIGN = Note(
     "Outputs that the command did not make, scored as they are (--force remakes them)", 1
 )
+_MISNAMED = Note("Outputs that name another session inside, scored by their file name", 1)
 _STALE = Note("Outputs of another command or audio, not scored (--run remakes them)", 1)
 
 
@@ -68,7 +69,7 @@ def collect(
             matched, notes = pairing.match(plan.sessions, "the reference", loaded)
             notes += [note.on("Hypothesis") for note in loaded.notes]
             return Output(matched, notes, list(dict.fromkeys(loaded.paths.values())))
-        output = Output()
+        output, ids = Output(), {session.id for session in plan.sessions}
         for done, session in enumerate(sessions):
             workers.report(f"Running {name}" if run else f"Reading {name}", done, len(sessions))
             path = _path(system, session)
@@ -84,6 +85,8 @@ def collect(
                 loaded = plan.task.load(path)
                 output.hypotheses[session.id] = pairing.only_recording(loaded, session.id)
                 output.paths += loaded.paths.values()
+                if session.id not in loaded.recordings and not ids.isdisjoint(loaded.recordings):
+                    output.session_notes.setdefault(session.id, []).append(_MISNAMED)
         if not output.hypotheses and not output.failed:
             remedy = (
                 "make them with --run" if system.command else "check the pattern (it is no glob)"

@@ -82,6 +82,6 @@ class Task(ABC, Generic[R]):
             raise unknown("metric", metric, columns)
         return columns[metric]
 
-    def names(self, session: Session[R], hypothesis: R) -> list[str]:
+    def names(self, recording: R) -> list[str]:
         """The people's names, which anonymising must keep out of the ids too."""
         return []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from msgspec import structs
@@ -27,7 +28,7 @@ def evaluate(
     ids = [session.id for session in sessions]
     pairs = list(zip(sessions, task.complete(hypotheses, ids), strict=True))
     if task.anonymize:
-        known: list[R] = [*(each.reference for each in sessions), *hypotheses.values(), *rivals]
+        known: Iterable[R] = chain((s.reference for s in sessions), hypotheses.values(), rivals)
         shown = public_ids(dict.fromkeys(ids), (n for each in known for n in task.names(each)))
         pairs = [(replace(s, reference=replace(s.reference, id=shown[s.id])), h) for s, h in pairs]
     rows: list[Row] = workers.map(task.score, pairs, [task.cost(*pair) for pair in pairs])

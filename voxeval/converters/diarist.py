@@ -7,7 +7,7 @@ from msgspec import Struct
 from voxeval.converters.json_values import shaped
 from voxeval.converters.source import Source
 from voxeval.converters.timed_words import run_texts
-from voxeval.converters.values import Name, Time, clean_name, lacking_text, seconds, span
+from voxeval.converters.values import Name, Time, clean_name, seconds, span
 from voxeval.model.errors import InputError, located
 from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance, Word
 
@@ -57,7 +57,7 @@ def read(source: Source) -> list[Recording]:
         id = UNATTRIBUTED if segment.speaker_id is None else clean_name(segment.speaker_id)
         text = run_texts(segment.text, [words])[0] if words else segment.text
         utterances.append(Utterance(*times, names.get(id, id), text, words))
-    return [Recording.from_utterances(source.id, utterances, notes=lacking_text(utterances))]
+    return [Recording.from_utterances(source.id, utterances)]
 
 
 def _word(word: _Word) -> Word:

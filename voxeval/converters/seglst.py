@@ -12,7 +12,6 @@ from voxeval.converters.values import (
     Time,
     as_text,
     clean_name,
-    lacking_text,
     span,
     speaker_name,
 )
@@ -44,8 +43,7 @@ def read(source: Source) -> list[Recording]:
             if "" in utterances and len(utterances) > 1:
                 raise InputError("some segments have a `session_id` and some none; give all one")
     return [
-        Recording.from_utterances(id or source.id, segments, notes=lacking_text(segments))
-        for id, segments in utterances.items()
+        Recording.from_utterances(id or source.id, segments) for id, segments in utterances.items()
     ]
 
 

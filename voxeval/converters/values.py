@@ -113,13 +113,6 @@ def typed_name(name: Name) -> str:
     raise InputError(f"has no speaker; name one, or write {UNATTRIBUTED} if nobody is known")
 
 
-def lacking_text(utterances: list[Utterance]) -> list[Note]:
-    """One segment without text turns the word scores off, which must not go unsaid."""
-    count = sum(line.text is None for line in utterances)
-    text = "segments without text, so no words are scored"
-    return counted(text, count) if count < len(utterances) else []
-
-
 def unify_case(
     utterances: list[Utterance], listed: Iterable[str] = ()
 ) -> tuple[list[Utterance], list[Note]]:

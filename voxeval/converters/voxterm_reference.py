@@ -11,7 +11,6 @@ from voxeval.converters.values import (
     Time,
     as_text,
     clean_name,
-    lacking_text,
     span,
     typed_name,
     unify_case,
@@ -54,6 +53,5 @@ def read(source: Source) -> list[Recording]:
                 f"segment {number}: the speaker {quoted(utterance.speaker)} is not in `speakers`; "
                 "add it there or correct the name"
             )
-    notes += lacking_text(utterances)
     id = "" if reference.session_id is None else clean_name(reference.session_id)
     return [Recording.from_utterances(id or source.id, utterances, notes=notes)]

@@ -7,7 +7,7 @@ from msgspec import Struct
 from voxeval.converters.json_values import shaped
 from voxeval.converters.source import Source
 from voxeval.converters.timed_words import run_texts
-from voxeval.converters.values import Name, Time, lacking_text, span, speaker_name
+from voxeval.converters.values import Name, Time, span, speaker_name
 from voxeval.model.errors import located
 from voxeval.model.recording import Recording, Utterance, Word
 
@@ -47,7 +47,7 @@ def read(source: Source) -> list[Recording]:
     for number, segment in enumerate(shaped(source.json, _Output).segments, 1):
         with located("segment", number):
             utterances += _turns(segment)
-    return [Recording.from_utterances(source.id, utterances, notes=lacking_text(utterances))]
+    return [Recording.from_utterances(source.id, utterances)]
 
 
 def _turns(segment: _Segment) -> list[Utterance]:

@@ -73,8 +73,12 @@ class Recording:
 
     @classmethod
     def from_utterances(cls, id: str, utterances: list[Utterance], **fields: Any) -> Self:
-        if all(utterance.text is not None for utterance in utterances):
+        without_text = sum(utterance.text is None for utterance in utterances)
+        if not without_text:
             fields.setdefault("transcript", utterances or None)
+        elif without_text < len(utterances):
+            note = Note("segments without text, so no words are scored", without_text)
+            fields["notes"] = [*fields.get("notes", ()), note]
         return cls.from_turns(
             id,
             [utterance.start for utterance in utterances],

@@ -33,6 +33,8 @@ class Manifest(Struct):
 
 def read(path: Path) -> Manifest:
     with located(path):
+        if path.is_dir():
+            raise InputError("is a folder, not a manifest; name a hypothesis after it")
         source = Source.read(path)
         if "sessions" not in source.keys:
             raise InputError(

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeAlias
 
 from voxeval.converters import uem
 from voxeval.converters.formats import ALIGNMENT, DIARIZATION, VAGUE_ENDINGS, Format, R, pick
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from pyannote.core import Annotation
 
 PathLike: TypeAlias = str | os.PathLike[str]
-T = TypeVar("T")
 
 _ZOOM_CAPTIONS = ".cc.vtt"  # it lies beside the transcript, and names no speakers
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-import msgspec
 import numpy as np
 
 from voxeval.converters.sources import Loaded, PathLike, load_alignment
@@ -77,7 +76,6 @@ class ForcedAlignment(Task[TimedText]):
         }
         if self.details:
             row.facts["details"] = alignment.row_details(gold, predicted)
-            row.facts |= msgspec.to_builtins(row.worst)
         if self.pictures:
             row.picture = pictures.boundaries(gold, predicted)
         return row

@@ -119,8 +119,6 @@ def score_manifest(
     options.setdefault("details", True)  # VoxTerm's scorer always lists the segments
     task = Diarization(**options)
     path = resolve(path)
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder, not a manifest; name a hypothesis after it")
     manifest = manifests.read(path)
     with located(path):
         gate = gates.target_gate(manifest.target_segment_accuracy if target is None else target)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, ClassVar
 
-import msgspec
 import numpy as np
 
 from voxeval.converters.sources import Loaded, PathLike, load_diarization
@@ -144,7 +143,6 @@ class Diarization(Task[Recording]):
             for index, (row, listed) in enumerate(zip(rows, errors.listed(), strict=True)):
                 row.facts["details"] = attribution.details(index)
                 row.facts["errors"] = [dict(zip(keys, error, strict=True)) for error in listed]
-                row.facts |= msgspec.to_builtins(row.worst)
         if self.pictures:
             for row, picture in zip(rows, pictures.timelines(errors), strict=True):
                 row.picture = picture

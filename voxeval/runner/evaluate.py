@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import structs, to_builtins
 
 from voxeval.converters.formats import R
 from voxeval.model.notes import Note, gather
@@ -33,6 +33,8 @@ def evaluate(
         pairs = [(replace(s, reference=replace(s.reference, id=shown[s.id])), h) for s, h in pairs]
     rows: list[Row] = workers.map(task.score, pairs, [task.cost(*pair) for pair in pairs])
     for row, session in zip(rows, sessions, strict=True):
+        if task.details:
+            row.facts |= to_builtins(row.worst)
         _add_session(row, session, task.anonymize)
         if session.id not in hypotheses:
             row.notes.append(Note("Recordings with no hypothesis, scored as all missed", 1))

@@ -80,7 +80,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a name may not fit the terminal's encoding
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
-    # A run makes millions of objects and hardly any cycles; looking for them took a fifth of it.
+    # A run makes millions of objects and hardly any cycles, so looking for them is wasted time.
     gc.disable()
     try:
         cli(prog_name="voxeval", windows_expand_args=False)

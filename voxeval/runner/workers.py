@@ -18,7 +18,7 @@ U = TypeVar("U")
 
 Progress = Callable[[str, int, int], None]  # what, done, of how many
 
-# Costs are rough microseconds. A batch this size stays in the processor's cache.
+# Costs are rough microseconds. A batch this size spreads numpy's cost per call thinly.
 _BATCH_COST = 60_000
 # A forked worker is ready at once; any other imports pyannote.metrics again first.
 _WORTH_FORKING, _WORTH_SPAWNING = 1_500_000, 4_000_000

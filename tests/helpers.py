@@ -5,6 +5,8 @@ from pathlib import Path
 from pyannote.core import Annotation, Segment
 
 ROOT = Path(__file__).parent.parent
+ENGINES = ["numpy", "pyannote"]
+CARD = "hf-speaker-diarization-3.1/reproducible_research/{}.SpeakerDiarization.Benchmark.test.rttm"
 
 
 def turns(text):
@@ -17,6 +19,12 @@ def rttm(text, id="rec"):
         f"SPEAKER {id} 1 {start} {round(end - start, 9)} <NA> <NA> {name} <NA> <NA>\n"
         for name, start, end in turns(text)
     )
+
+
+def seglst(segments, id="rec"):
+    """From (speaker, start, end, words) tuples."""
+    keys = "speaker", "start_time", "end_time", "words"
+    return [{"session_id": id, **dict(zip(keys, segment, strict=True))} for segment in segments]
 
 
 def annotation(given, uri="rec"):

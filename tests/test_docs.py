@@ -7,12 +7,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import ROOT
+from helpers import CARD, ROOT
 
 from voxeval.cli import cli
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-CARD = "hf-speaker-diarization-3.1/reproducible_research/{}.SpeakerDiarization.Benchmark.test.rttm"
 
 
 def blocks(page, language):

@@ -8,15 +8,14 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from helpers import CARD, ROOT
 
 import voxeval
 from benchmarks import examples
 from benchmarks.speed import __main__ as speed
 from benchmarks.speed import peers
 
-ROOT = Path(__file__).parents[1]
 BENCHMARKS, CONFIGS = ROOT / "benchmarks", ROOT / "configs"
-CARD = "hf-speaker-diarization-3.1/reproducible_research/{}.SpeakerDiarization.Benchmark.test.rttm"
 
 
 def verdicts(experiment):

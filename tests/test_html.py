@@ -9,7 +9,7 @@ import wave
 from pathlib import Path
 
 import pytest
-from helpers import annotation, rttm
+from helpers import annotation, rttm, seglst
 
 import voxeval
 from voxeval.report.files import write_report
@@ -65,11 +65,6 @@ def show(run, page):
 @pytest.fixture
 def pair(write):
     return write("ref.rttm", rttm(REFERENCE)), write("hyp.rttm", rttm(HYPOTHESIS))
-
-
-def seglst(*segments, id="rec"):
-    keys = "speaker", "start_time", "end_time", "words"
-    return [dict(zip(keys, segment, strict=True), session_id=id) for segment in segments]
 
 
 def silence(seconds):
@@ -193,9 +188,9 @@ def test_a_worst_stretch_leads_to_its_place_and_back(show, page, pair, expect):
 def config(write):
     """Two systems on one short recording with audio."""
     write("private/ines #1.wav", silence(12))
-    write("ref.json", seglst(("Ines", 0, 6, "the walrus sleeps"), ("Omar", 6, 12, "so it does")))
-    write("good.json", seglst(("Kim", 0, 6, "the walrus sleeps"), ("Lev", 6, 12, "so it does")))
-    write("bad.json", seglst(("Kim", 0, 7, "the walrus sleeps so"), ("Lev", 7, 12, "it does")))
+    write("ref.json", seglst([("Ines", 0, 6, "the walrus sleeps"), ("Omar", 6, 12, "so it does")]))
+    write("good.json", seglst([("Kim", 0, 6, "the walrus sleeps"), ("Lev", 6, 12, "so it does")]))
+    write("bad.json", seglst([("Kim", 0, 7, "the walrus sleeps so"), ("Lev", 7, 12, "it does")]))
     return write(
         "batch.toml",
         """
@@ -291,8 +286,8 @@ def test_forced_alignment(show, page, write, expect):
 
 @pytest.mark.parametrize("id", ["__proto__", HOSTILE, "<!--<script>"])
 def test_users_text_stays_text(show, page, write, id, expect):
-    reference = seglst((HOSTILE, 0, 9, f"{HOSTILE} hi"), ("constructor", 9, 12, "yes"), id=id)
-    hypothesis = seglst(("__proto__", 0, 5, HOSTILE), ("constructor", 9, 12, "hi yes"), id=id)
+    reference = seglst([(HOSTILE, 0, 9, f"{HOSTILE} hi"), ("constructor", 9, 12, "yes")], id=id)
+    hypothesis = seglst([("__proto__", 0, 5, HOSTILE), ("constructor", 9, 12, "hi yes")], id=id)
     files = write("ref.json", reference), write("hyp.json", hypothesis)
     show("diarization", *files, "--normalize", "none")
     assert f"missed: {HOSTILE}" in table_under(page, "Worst stretches").inner_text()

@@ -3,11 +3,10 @@
 import json
 
 import pytest
-from helpers import at
+from helpers import ENGINES, at
 
 import voxeval
 
-ENGINES = ["numpy", "pyannote"]
 SYSTEMS = ["ami/pyannote-3.1", "ami/pyannote-3.1-sdm", "ami/diarizen", "voxconverse/pyannote-3.1"]
 
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import annotation, rttm
+from helpers import annotation, rttm, seglst
 from rich.cells import cell_len
 
 import voxeval
@@ -17,11 +17,6 @@ def views(run, *arguments):
     result = run(*arguments, *(part for name in VIEWS for part in ("-o", name)))
     assert result.exit_code in (0, 1), result.stderr
     return {"terminal": result.stdout} | {n: Path(n).read_text(encoding="utf-8") for n in VIEWS}
-
-
-def seglst(id, *segments):
-    keys = "speaker", "start_time", "end_time", "words"
-    return [{"session_id": id, **dict(zip(keys, each, strict=True))} for each in segments]
 
 
 def test_every_view_has_the_same_numbers_and_notes(run, write):
@@ -44,8 +39,8 @@ def test_every_view_has_the_same_numbers_and_notes(run, write):
 
 def test_tables_fit_100_columns_and_cut_no_number(run, write):
     id = "a/very/long/recording/id/" * 4 + "会議"
-    path = write("ref.json", seglst(id, ("Someone " * 9, 0, 1, "hi")))
-    other = write("hyp.json", seglst(id, ("x", 0, 5000, "hi")))
+    path = write("ref.json", seglst([("Someone " * 9, 0, 1, "hi")], id))
+    other = write("hyp.json", seglst([("x", 0, 5000, "hi")], id))
     collars = [part for n in range(9) for part in ("--collar", n / 100)]
     text = run("diarization", path, other, *collars, "--details").stdout
     assert max(map(cell_len, text.splitlines())) <= 100
@@ -65,8 +60,8 @@ def test_a_long_corpus_shows_its_worst_recordings(run, write):
 
 def test_names_and_ids_stay_text(run, write):
     id, name = "=SUM(A1)|[b](x)", "\x1b[31m[bold]<img src=x>|*"
-    reference = write("ref.json", seglst(id, (name, 0, 10, "hi")))
-    shown = views(run, "diarization", reference, write("hyp.json", seglst(id, ("x", 0, 2, "hi"))))
+    reference = write("ref.json", seglst([(name, 0, 10, "hi")], id))
+    shown = views(run, "diarization", reference, write("hyp.json", seglst([("x", 0, 2, "hi")], id)))
     assert not any("\x1b" in text for text in shown.values())
     assert r"missed: \x1b[31m[bold]<img src=x>|*" in shown["terminal"]
     assert shown["out.csv"].splitlines()[1].startswith("'=SUM")
@@ -79,8 +74,8 @@ def test_names_and_ids_stay_text(run, write):
 @pytest.mark.parametrize("command", ["manifest", "pair", "batch"])
 def test_anonymize_leaves_no_name_word_or_path(run, write, command):
     talk = ("Ada Quill", 0, 10, "marmalade"), ("Omar Reed", 10, 20, "kettle")
-    write("secret/ref.json", seglst("quill-interview", *talk))
-    write("secret/hyp.json", seglst("quill-interview", ("Zed Moss", 0, 18, "marmalade kettle")))
+    write("secret/ref.json", seglst(talk, "quill-interview"))
+    write("secret/hyp.json", seglst([("Zed Moss", 0, 18, "marmalade kettle")], "quill-interview"))
     session = {"events": "hyp.json", "reference": "ref.json", "notes": "Ada coughs"}
     config = '[corpus]\nreference = "ref.json"\n[systems.mine]\nhypothesis = "hyp.json"'
     arguments = {

@@ -5,7 +5,7 @@ import random
 import sys
 
 import pytest
-from helpers import at
+from helpers import at, seglst
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import mappings, spans
@@ -14,11 +14,6 @@ from rapidfuzz.distance import Levenshtein
 import voxeval
 
 KETTLE = [("ines", 0, 3, "green kettle boils"), ("omar", 3, 5, "pour slowly")]
-
-
-def seglst(segments, id="rec"):
-    keys = "speaker", "start_time", "end_time", "words"
-    return [{"session_id": id, **dict(zip(keys, segment, strict=True))} for segment in segments]
 
 
 @pytest.fixture

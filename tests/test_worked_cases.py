@@ -1,9 +1,8 @@
 """Small cases worked by hand. Each is a trap that some public scorer falls into."""
 
 import pytest
-from helpers import at, rttm
+from helpers import ENGINES, at, rttm
 
-ENGINES = ["numpy", "pyannote"]
 NA = "<NA> <NA>"
 OTHER_LINES = (
     ";; a comment\n"

@@ -89,7 +89,11 @@ def test_the_engines_agree(tmp_path_factory, rows):
     paths[0].write_text(gold_tsv(gold), encoding="utf-8")
     paths[1].write_text(json.dumps(one_token_a_row(predicted)), encoding="utf-8")
     ours, stock = (
-        voxeval.score_forced_alignment(*paths, segmentation=True, engine=engine).to_records()[0]
+        voxeval.score_forced_alignment(*paths, segmentation=True, engine=engine)
+        .to_frame()
+        .iloc[0]
+        .fillna(-1)
+        .to_dict()
         for engine in ("numpy", "pyannote")
     )
     assert "segmentation_purity" in stock

@@ -10,7 +10,8 @@ from scipy.stats import permutation_test
 
 import voxeval
 from voxeval.converters.source import Source
-from voxeval.metrics import statistics
+from voxeval.metrics.core import statistics
+from voxeval.metrics.formulas import RATIO
 from voxeval.runner import workers
 
 IDS = [f"r{n}" for n in range(8)]
@@ -65,7 +66,7 @@ def test_groups_and_separate_sessions(run, config):
     ]
     assert rates == pytest.approx([0.35, 0.225, 0.55])
     tests = {c["group"]: c for c in result["comparisons"] if c["metric"] == "der@0"}
-    assert list(tests) == [None, "tuning"]
+    assert list(tests) == [None, "tuning", "stress"]
     assert (tests["tuning"]["p_value"], tests["tuning"]["verdict"]) == (None, "too few recordings")
     for group, rate in (("tuning", 0.225), ("stress", 0.55)):
         only = experiment(run, path, "--group", group, "--system", "worse")
@@ -125,7 +126,7 @@ def test_gates(run, config, gate, failing):
         ("", '[sessions.r0]\ngruop = "a"', "unknown key 'gruop'; did you mean 'group'?"),
         ("", '[[gates]]\nmetric = "cpwr"\nmax = 0.1', "did you mean 'cpwer'?"),
         ("", '[[gates]]\nmetric = "wder"\nmax = 10', "write 0.1 for 10%"),
-        ("", '[[gates]]\nmetric = "wder"', "`max` or `min`"),
+        ("", '[[gates]]\nmetric = "wder"', "`max`, `min` or"),
         ("", '[[gates]]\nmetric = "jer"\nmax = 1\ngroup = "none"', "unknown group"),
         ("", '[[gates]]\nmetric = "jer"\nmin = 0.5\nmax = 0.1', "nothing can meet"),
         ('baseline = "bass"', "", "did you mean 'base'?"),
@@ -162,8 +163,8 @@ def test_a_system_gains_nothing_by_leaving_recordings_out(run, write, metric):
     result = experiment(run, path, status=1)
     assert result["ranking"] == ["full", "lazy"]
     assert [each["passed"] for each in result["gates"]] == [True, True, False, False]
-    assert metric not in {each["metric"] for each in result["comparisons"]}
-    assert "no answer on 7 of 8" in run("batch", path).stdout
+    assert [c["verdict"] for c in result["comparisons"] if c["metric"] == metric] == ["incomplete"]
+    assert "no output on 7 of 8" in run("batch", path).stdout
 
 
 def test_a_report_never_replaces_the_output_of_a_system_left_out(run, config, write):
@@ -180,7 +181,7 @@ def test_anonymized_ids_agree_between_systems(run, write):
     systems = "".join(f'[systems.{n}]\nhypothesis = "{n}.rttm"\n' for n in "ab")
     path = write("c.toml", f'[corpus]\nreference = "ref.rttm"\n{systems}')
     for report in experiment(run, path, "--anonymize")["systems"].values():
-        assert [row["session_id"] for row in report["sessions"]] == ["recording_1", "r2"]
+        assert [row["session_id"] for row in report["sessions"]] == ["recording_1", "recording_2"]
 
 
 def test_an_output_that_names_another_session_is_noted(run, config, write):
@@ -191,7 +192,9 @@ def test_an_output_that_names_another_session_is_noted(run, config, write):
 
 def test_several_configs_and_each_reference_read_once(run, config, monkeypatch):
     read, original = [], Source.read
-    monkeypatch.setattr(Source, "read", lambda path: read.append(path.name) or original(path))
+    monkeypatch.setattr(
+        Source, "read", lambda path, *more: read.append(path.name) or original(path, *more)
+    )
     run.json("batch", config())
     assert read.count("ref.rttm") == 1
     result = run.json("batch", config(), config(top='baseline = "worse"', name="d.toml"))
@@ -229,11 +232,18 @@ def simulated(rng, recordings, experiments):
     shape = recordings, experiments
     length, difficulty = rng.uniform(200, 2000, shape), rng.uniform(0.1, 0.3, shape)
     errors = length * difficulty * rng.gamma(16, 1 / 16, (2, *shape))
-    return [np.stack([own, length], axis=-1) for own in errors]
+    return [
+        [
+            statistics.Sample(np.column_stack(own), RATIO.value)
+            for own in zip(system.T, length.T, strict=True)
+        ]
+        for system in errors
+    ]
 
 
 def test_the_paired_test_rejects_one_in_twenty_equal_systems():
-    p = np.array(statistics.p_values(*simulated(np.random.default_rng(1), 16, 1000)))
+    systems = simulated(np.random.default_rng(1), 16, 1000)
+    p = np.array(statistics.p_values(list(zip(*systems, strict=True))))
     assert 0.035 <= (p < 0.05).mean() <= 0.065
 
 
@@ -244,9 +254,9 @@ def test_intervals_hold_the_true_rate():
 
 @pytest.mark.parametrize(("recordings", "tolerance"), [(10, 1e-12), (14, 0.015)])
 def test_p_values_equal_scipys_exact_test(recordings, tolerance):
-    ours, theirs = simulated(np.random.default_rng(3), recordings, 1)
-    errors = ours[:, 0, 0], theirs[:, 0, 0]
+    (new,), (old,) = simulated(np.random.default_rng(3), recordings, 1)
+    errors = new.counts[:, 0], old.counts[:, 0]
     exact = permutation_test(
         errors, lambda a, b: a.sum() - b.sum(), permutation_type="samples", n_resamples=np.inf
     )
-    assert statistics.p_values(ours, theirs) == pytest.approx([exact.pvalue], abs=tolerance)
+    assert statistics.p_values([(new, old)]) == pytest.approx([exact.pvalue], abs=tolerance)

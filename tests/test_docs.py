@@ -74,6 +74,9 @@ def test_the_example_config(run, clone, write):
 @pytest.mark.parametrize("command", cli.commands)
 def test_the_examples_in_help(run, clone, write, command):
     write("call.transcript.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\nAda: hello\n")
+    for name, system in (("last-week", "baseline"), ("today", "improved")):
+        demo = "benchmarks/demo/{}.rttm".format
+        run("diarization", demo("reference"), demo(system), "-o", f"{name}.json")
     example = re.search(r"\n    voxeval (.*)", run(command, "--help").stdout)[1]
     assert run(*shlex.split(example)).exit_code == 0
 

@@ -52,6 +52,7 @@ def test_backchannels():
     assert found["backchannels"] == {
         **{"seconds": 0.5, "short_segments": 1, "short_accuracy": 0},
         **{"long_segments": 3, "long_accuracy": 1},
+        **{"short_correct": 0, "long_correct": 3, "short_lost": 0.5},
     }
 
 

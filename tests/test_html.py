@@ -128,7 +128,7 @@ def test_tables_sort_by_number_by_time_and_by_name(show, page, write):
         (worst, "From", "r10 r2 r1"),
     ]:
         table.locator("thead button", has_text=header).press("Enter")
-        assert names_in(table) == order.split()
+        assert [name.split()[0] for name in names_in(table)] == order.split()
     assert scores.locator("[aria-sort=ascending]").all_inner_texts() == ["Recording"]
 
 

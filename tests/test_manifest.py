@@ -62,17 +62,18 @@ def test_below_the_target_is_status_1_with_the_report(run, manifest):
 
 def test_every_unmet_demand_is_listed_with_status_2(run, manifest):
     report = run.json("diarization", manifest((2,), (6,)), "--strict", status=2)
-    assert (report["passed"], report["benchmark_passed"]) == (True, False)
-    starts = ["at least 4 sessions", "s0 has 2", "s1 has 6", "at least one session with 5"]
-    for error, start in zip(report["strict_errors"], starts, strict=True):
-        assert error.startswith(start)
+    assert (report["passed"], report["benchmark_passed"]) == (False, True)
+    assert report["strict_errors"] == [
+        "strict mode requires at least 4 sessions; got 2",
+        "strict mode requires at least one 5-speaker session",
+        "s0: strict mode requires 3-5 reference speakers; got 2",
+        "s1: strict mode requires 3-5 reference speakers; got 6",
+    ]
 
 
 def test_each_five_speaker_session_must_reach_the_target(run, manifest):
     report = run.json("diarization", manifest((3,), (3,), (5,), (5, 2)), "--strict", status=2)
-    assert report["strict_errors"] == [
-        "s3 has 5 speakers and must reach the target of 90.00%; it has 80.00%"
-    ]
+    assert report["strict_errors"] == ["s3: 5-speaker segment accuracy 80.0% is below target 90.0%"]
 
 
 def test_ids_labels_and_the_home_folder(run, write, tmp_path, monkeypatch):

@@ -105,7 +105,7 @@ def test_one_meeting_is_not_comparable(run, data):
     files = data / "ami/reference/ES2004a.rttm", data / "ami/pyannote-3.1.rttm"
     published = run.json("diarization", *files, "--published", "ami-ihm")["published"]
     assert published["comparable"] is False
-    assert published["reasons"][0] == "recordings: 1 here, 16 published"
+    assert published.reasons[0] == "recordings: 1 here, 16 published"
 
 
 def test_relabelled_speakers_are_not_comparable(data):
@@ -114,6 +114,6 @@ def test_relabelled_speakers_are_not_comparable(data):
     reference["aepyx"][segment, track] = "someone else"
     hypothesis = data / "voxconverse/pyannote-3.1.rttm"
     report = voxeval.score_diarization(reference, hypothesis, published="voxconverse")
-    assert report.published["reasons"] == [
+    assert report.published.reasons == [
         "speakers summed over recordings: 1504 here, 1503 published"
     ]

@@ -90,11 +90,11 @@ def test_anonymize_leaves_no_name_word_or_path(run, write, command):
     assert hidden["out.csv"] == plain["out.csv"].replace("quill-interview", "recording_1")
 
 
-def test_anonymize_hides_ids_that_could_name_someone():
+def test_anonymize_replaces_every_id():
     ids = ["/home/jane/a", "1on1 with Jane", "BoLi_talk", "callWithAda", "r1", "recording_1", "zed"]
     reference = dict.fromkeys(ids, annotation("p 0-1")) | {"r1": annotation("Ada Li 0-1")}
     report = voxeval.score_diarization(reference, {"r1": annotation("Zed 0-1")}, anonymize=True)
-    shown = [f"recording_{n}" for n in (2, 3, 4, 5)] + ["r1", "recording_1", "recording_8"]
+    shown = [f"recording_{n}" for n in range(1, 8)]
     assert list(report.to_frame().index) == shown
 
 

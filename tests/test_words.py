@@ -2,7 +2,6 @@
 
 import json
 import random
-import sys
 
 import pytest
 from helpers import at, seglst
@@ -127,15 +126,6 @@ def test_tcpwer_does_not_pair_words_far_apart(words):
     scores = words([("ines", 0, 1, "tea"), ("ines", 30, 31, "cup")], [("x", 0, 2, "sea cup")])
     assert scores["cpwer"]["errors"] == 1
     assert [scores["tcpwer"][k] for k in ("insertions", "deletions", "substitutions")] == [1, 1, 1]
-
-
-def test_without_meeteval_the_table_says_how_to_get_tcpwer(run, write, monkeypatch):
-    monkeypatch.setitem(sys.modules, "meeteval", None)
-    path = write("ref.json", seglst(KETTLE))
-    assert set(run.json("diarization", path, path)["aggregate"]["words"]) == {
-        *("wer", "word_coverage", "wder", "wder_near_change", "cpwer")
-    }
-    assert ".[words]" in run("diarization", path, path).stdout
 
 
 def test_one_speaker_has_no_changes(words):

@@ -4,16 +4,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from voxeval.converters.sources import load_annotations
+    from voxeval.converters.loading import load_annotations
     from voxeval.model.errors import InputError
     from voxeval.report.files import write_report
-    from voxeval.runner.api import score_diarization, score_forced_alignment, score_manifest
-    from voxeval.runner.batch import score_batch
+    from voxeval.runner.api import (
+        score_batch,
+        score_diarization,
+        score_forced_alignment,
+        score_manifest,
+    )
+    from voxeval.runner.compare import compare
+    from voxeval.runner.results.decoding import load_report
+    from voxeval.runner.results.leaderboard import Leaderboard
+    from voxeval.runner.results.report import Report
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
+    "Leaderboard",
+    "Report",
+    "compare",
     "load_annotations",
+    "load_report",
     "score_batch",
     "score_diarization",
     "score_forced_alignment",
@@ -23,8 +35,12 @@ __all__ = [
 
 _HOMES = {
     "InputError": "model.errors",
-    "load_annotations": "converters.sources",
-    "score_batch": "runner.batch",
+    "Leaderboard": "runner.results.leaderboard",
+    "Report": "runner.results.report",
+    "compare": "runner.compare",
+    "load_annotations": "converters.loading",
+    "load_report": "runner.results.decoding",
+    "score_batch": "runner.api",
     "score_diarization": "runner.api",
     "score_forced_alignment": "runner.api",
     "score_manifest": "runner.api",
@@ -33,7 +49,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    # Importing pyannote.metrics takes a second, which `voxeval --help` should not pay.
+    # Each command imports only what it uses, and `voxeval --help` almost nothing.
     if name not in _HOMES:
         raise AttributeError(f"module 'voxeval' has no attribute {name!r}")
     return getattr(import_module(f"voxeval.{_HOMES[name]}"), name)

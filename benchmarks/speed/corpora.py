@@ -12,7 +12,8 @@ from benchmarks import formats
 from benchmarks.formats import Corpus
 from benchmarks.speed.bench import Bench
 from benchmarks.synthetic import Dice, Flaws, Turn, conversation, diarize
-from voxeval.converters.sources import load_uem
+from voxeval.converters.loading import load_uem
+from voxeval.model.options import Options
 from voxeval.model.units import SAME_TIME, Span
 
 Annotations: TypeAlias = dict[str, Annotation]
@@ -91,7 +92,7 @@ def generated(bench: Bench, name: str, reference: Corpus, flaws: Flaws) -> Workl
 
 def real(bench: Bench, reference: str, hypothesis: str, uem: str | None) -> Workload:
     references, found = map(voxeval.load_annotations, (reference, hypothesis))
-    spans = load_uem(uem)[0] if uem else {}
+    spans = load_uem(uem, Options())[0] if uem else {}
     if unpaired := [id for id in references if id not in found or (uem and id not in spans)]:
         raise voxeval.InputError(f"the hypothesis or the UEM lacks the recording {unpaired[0]}")
     sides = [{id: list(_merged(side[id])) for id in references} for side in (references, found)]

@@ -14,7 +14,7 @@ from benchmarks.speed.corpora import AMI_FLAWS, VOXCONVERSE_FLAWS, Annotations, 
 from benchmarks.speed.peers import SPYDER, SPYDER_ROUNDING, STOCK, time_scores
 from benchmarks.speed.table import Row, amount, compare, cost, missing, speedup, verdict
 from benchmarks.synthetic import Flaws, Turn
-from voxeval.runner.result import Report
+from voxeval import Report
 
 
 def score(

@@ -16,10 +16,10 @@ from benchmarks.speed import corpora
 from benchmarks.speed.bench import FLOOR, VOXEVAL, Bench, python
 from benchmarks.speed.diarization import ami_workload, score, voxconverse_workload
 from benchmarks.speed.table import Row, amount, compare, cost, verdict
-from voxeval.metrics.stretches import ErrorMap
-from voxeval.runner import diarization as task
+from voxeval.metrics.diagnoses import describe
+from voxeval.metrics.diagnoses.stretches import ErrorMap
 
-_DIAGNOSIS = (task, "failure_modes"), (ErrorMap, "__init__"), (ErrorMap, "worst")
+_DIAGNOSIS = (describe, "failure_modes"), (ErrorMap, "__init__"), (ErrorMap, "worst")
 _HEAVY = "pyannote.metrics", "scipy", "pandas"
 
 

@@ -93,7 +93,7 @@ def test_unscored_spans_survive_in_rttm(run, write):
     assert report["aggregate"]["der"]["0"]["rate"] == 0
 
 
-def test_anonymize_hides_names_in_labels_text_and_id(run, write):
+def test_anonymize_writes_no_name_id_or_text(run, write):
     lines = conversation(
         ("Inés O'Neil-Wu", "Will, will the Zoom user call Li?"),
         ("Will Li", "INES! Ms O'Neil-Wu's tea."),
@@ -101,10 +101,8 @@ def test_anonymize_hides_names_in_labels_text_and_id(run, write):
     )
     said = convert(run, write("InesInterview.json", lines), "out.json", "--anonymize")
     segments = json.loads(Path("out.json").read_text(encoding="utf-8"))
-    assert [(s["session_id"], s["speaker"], s["words"]) for s in segments] == [
-        ("recording_1", "speaker_01", "speaker_02, speaker_02 the Zoom user call speaker_02?"),
-        ("recording_1", "speaker_02", "speaker_01! Ms O'speaker_01-speaker_01's tea."),
-        ("recording_1", "speaker_03", "thanks speaker_01"),
+    assert [(s["session_id"], s["speaker"], s.get("words")) for s in segments] == [
+        ("recording_1", f"speaker_0{number}", None) for number in (1, 2, 3)
     ]
     assert "Ines" not in said
 
@@ -113,8 +111,8 @@ def test_anonymize_keeps_recordings_apart(run, write):
     write("a.rttm", rttm("ada 0-1", "ada-call") + rttm("bo 2-3", "recording_1"))
     convert(run, "a.rttm", "out.rttm", "--anonymize")
     assert read("out.rttm") == {
-        "recording_2": [(0, 1, "speaker_01")],
-        "recording_1": [(2, 3, "speaker_01")],
+        "recording_1": [(0, 1, "speaker_01")],
+        "recording_2": [(2, 3, "speaker_01")],
     }
 
 

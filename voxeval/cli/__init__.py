@@ -5,7 +5,6 @@ import io
 import os
 import signal
 import sys
-from concurrent.futures import BrokenExecutor
 from typing import NoReturn
 
 import click
@@ -28,8 +27,6 @@ class _Commands(click.Group):
             _fail(str(error))
         except MemoryError:
             _fail("out of memory; score fewer files at a time")
-        except BrokenExecutor:
-            _fail("a worker process was killed, perhaps for lack of memory; try --jobs 1")
         except KeyboardInterrupt as error:
             _fail(" ".join(["interrupted", *getattr(error, "__notes__", [])]), INTERRUPTED)
         except BrokenPipeError:
@@ -61,7 +58,7 @@ def cli() -> None:
 
     \b
     Example:
-      voxeval diarization benchmarks/diarization/manifest.json
+      voxeval diarization benchmarks/demo/reference.rttm benchmarks/demo/improved.rttm
     """
 
 
@@ -69,6 +66,7 @@ for command in (
     scoring.diarization,
     scoring.forced_alignment,
     scoring.batch,
+    scoring.compare,
     tools.convert,
     tools.survey,
     tools.published,

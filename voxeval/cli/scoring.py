@@ -1,184 +1,213 @@
-"""The three commands that score."""
+"""The commands that score and compare."""
 
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import voxeval
+from voxeval.cli.options import (
+    SectionedCommand,
+    comparing_options,
+    details_option,
+    file_options,
+    given,
+    option,
+    run_options,
+    task_options,
+)
 from voxeval.cli.progress import progress_bar
 from voxeval.cli.status import BAD_INPUT, GATE_FAILED
+from voxeval.model.options import ALIGNMENT, DIARIZATION, Task
 
 if TYPE_CHECKING:
-    from voxeval.runner.batch import Batch
-    from voxeval.runner.result import Report
+    from voxeval.runner.results.leaderboard import Leaderboard
+    from voxeval.runner.results.report import Report
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
-_engine_option = click.option(
-    "--engine",
-    type=click.Choice(["numpy", "pyannote"], case_sensitive=False),
-    default="numpy",
-    help="pyannote runs the stock pyannote.metrics code: slow, and a check on ours.",
-)
-_details_option = click.option("--details", is_flag=True, help="Add every reference segment.")
+    Score = Callable[..., Report | Leaderboard]
 
 
-def _output_options(command: F) -> F:
-    for option in (
-        click.option("--anonymize", is_flag=True, help="Leave out names, words and paths."),
-        click.option(
-            "--jobs",
-            type=click.IntRange(min=1),
-            metavar="N",
-            help="Processes for work that repays them. [default: one a core]",
-        ),
-        click.option(
-            "-o",
-            "--output",
-            "outputs",
-            multiple=True,
-            metavar="FILE",
-            help="Also write a .json, .md, .csv or .html file. Repeatable.",
-        ),
-        json_option,
-    ):
-        command = option(command)
-    return command
-
-
-@click.command(short_help="Score who spoke when, and who said which word.")
+@click.command(cls=SectionedCommand, short_help="Score who spoke when, and who said which word.")
 @click.argument("reference", metavar="REFERENCE|MANIFEST")
-@click.argument("hypothesis", required=False)
-@click.option("--uem", metavar="PATH", help="Score only inside these spans.")
-@click.option(
-    "--collar",
-    "collars",
-    type=float,
-    multiple=True,
-    default=(0.25, 0.0),
-    metavar="S",
-    help="Seconds forgiven on each side of a boundary. Repeatable. [default: 0.25 and 0]",
+@click.argument("hypotheses", nargs=-1, metavar="[HYPOTHESIS]...")
+@option("Scoring", "--uem", metavar="PATH", help="Score only inside these spans.")
+@task_options(DIARIZATION)
+@comparing_options
+@option(
+    "Comparing", "--target", type=float, metavar="X", help="Least segment accuracy to pass, as 0.9."
 )
-@click.option("--skip-overlap", is_flag=True, help="Leave overlapped speech out of DER.")
-@click.option("--target", type=float, metavar="X", help="Least segment accuracy to pass, as 0.9.")
-@click.option("--strict", is_flag=True, help="Hold a manifest to VoxTerm's benchmark rules.")
-@click.option(
-    "--fallback-turn-seconds",
-    type=float,
-    default=2.0,
-    metavar="S",
-    help="Length of a logged turn that has no end. [default: 2]",
+@option("Comparing", "--strict", is_flag=True, help="Hold a manifest to VoxTerm's benchmark rules.")
+@option(
+    "Comparing", "--published", metavar="BENCHMARK", help="Set the DER beside pyannote's scores."
 )
-@click.option("--published", metavar="BENCHMARK", help="Set the DER beside pyannote's scores.")
-@click.option(
-    "--normalize",
-    type=click.Choice(["basic", "none", "english"], case_sensitive=False),
-    default="basic",
-    help="How text is made comparable. [default: basic]",
-)
-@click.option("--drop-fillers", is_flag=True, help="Leave out um, uh and their like.")
-@click.option("--no-words", is_flag=True, help="Skip the word metrics.")
-@_engine_option
-@_details_option
-@_output_options
-def diarization(
-    reference: str,
-    hypothesis: str | None,
-    uem: str | None,
-    published: str | None,
-    strict: bool,
-    no_words: bool,
-    details: bool,
-    **options: Any,
-) -> None:
-    """Score HYPOTHESIS against REFERENCE, or the sessions of a VoxTerm MANIFEST.
+@details_option
+@run_options
+def diarization(reference: str, hypotheses: tuple[str, ...], strict: bool, **values: Any) -> None:
+    """Score each HYPOTHESIS against REFERENCE, or the sessions of a VoxTerm MANIFEST.
 
-    Each side is a file, a folder or a quoted glob, in any known format.
+    Each side is a file, a folder or a quoted glob, in any known format. Several hypotheses give
+    a leaderboard, in which the first is the baseline.
 
     \b
     Examples:
-      voxeval diarization benchmarks/diarization/manifest.json --strict
-      voxeval diarization reference/ system.rttm --uem uem/ -o report.html
+      voxeval diarization benchmarks/demo/reference.rttm benchmarks/demo/improved.rttm
+      voxeval diarization reference/ old.rttm new.rttm --uem uem/ -o report.html
     """
-    score: Callable[..., Report]
-    if hypothesis is not None:
-        if strict:
-            raise click.UsageError("--strict applies to a manifest, not to two inputs.")
-        score = partial(voxeval.score_diarization, reference, hypothesis, details=details)
-        score = partial(score, uem=uem, published=published)
-    elif uem is not None or published is not None:
+    options = given(values)
+    if hypotheses and strict:
+        raise click.UsageError("--strict applies to a manifest, not to two inputs.")
+    if not hypotheses and options.keys() & {"uem", "published"}:
         raise click.UsageError("--uem and --published need REFERENCE and HYPOTHESIS.")
+    score = _scorer(DIARIZATION, reference, hypotheses, options)
+    if not hypotheses:
+        # VoxTerm's JSON always lists the segments, but the terminal shows them only on request.
+        _run(partial(score, strict=strict, details=True), options.pop("details"), **options)
     else:
-        score = partial(voxeval.score_manifest, reference, strict=strict)
-    _run(score, details, words=not no_words, **options)
+        _run(score, options["details"], **options)
 
 
-@click.command("forced-alignment", short_help="Score an aligner's times against gold rows.")
+@click.command(
+    "forced-alignment",
+    cls=SectionedCommand,
+    short_help="Score an aligner's times against gold times.",
+)
 @click.argument("gold")
-@click.argument("prediction")
-@click.option("--segmentation", is_flag=True, help="Add segmentation coverage and purity.")
-@_engine_option
-@_details_option
-@_output_options
-def forced_alignment(gold: str, prediction: str, details: bool, **options: Any) -> None:
-    """Score MMIF or Gentle JSON files (PREDICTION) against gold TSVs (GOLD).
+@click.argument("predictions", nargs=-1, required=True, metavar="PREDICTION...")
+@task_options(ALIGNMENT)
+@comparing_options
+@details_option
+@run_options
+def forced_alignment(gold: str, predictions: tuple[str, ...], **values: Any) -> None:
+    """Score the word or phone times of each PREDICTION against GOLD.
 
-    Each is a file, a folder or a quoted glob.
+    Each is a file, a folder or a quoted glob, in any known format. Several predictions give a
+    leaderboard, in which the first is the baseline.
 
     \b
     Example:
       voxeval forced-alignment benchmarks/alignment/gold benchmarks/alignment/aligner
     """
-    score = partial(voxeval.score_forced_alignment, gold, prediction, details=details)
-    _run(score, details, **options)
+    options = given(values)
+    _run(_scorer(ALIGNMENT, gold, predictions, options), options["details"], **options)
 
 
-@click.command(short_help="Rank many systems, and test whether they really differ.")
-@click.argument("configs", nargs=-1, required=True, metavar="CONFIG.toml...")
-@click.option(
-    "--run", is_flag=True, help="Run the systems' commands where outputs are not current."
+@click.command(
+    cls=SectionedCommand, short_help="Rank many systems, and test whether they really differ."
 )
-@click.option("--force", is_flag=True, help="With --run, remake every output, whoever made it.")
-@click.option("--system", "systems", multiple=True, metavar="NAME", help="Only this. Repeatable.")
-@click.option("--group", "groups", multiple=True, metavar="NAME", help="Only this. Repeatable.")
-@_output_options
-def batch(configs: tuple[str, ...], **options: Any) -> None:
+@click.argument("configs", nargs=-1, required=True, metavar="CONFIG.toml...")
+@option(
+    "Running",
+    "--run",
+    is_flag=True,
+    help="Run the configs' commands where outputs are not current, and import their code.",
+)
+@option(
+    "Running", "--force", is_flag=True, help="With --run, remake every output, whoever made it."
+)
+@option(
+    "Comparing",
+    "--system",
+    "systems",
+    multiple=True,
+    metavar="NAME",
+    help="Only this system. Repeatable.",
+)
+@option(
+    "Comparing",
+    "--group",
+    "groups",
+    multiple=True,
+    metavar="NAME",
+    help="Only this group. Repeatable.",
+)
+@comparing_options
+@run_options
+def batch(configs: tuple[str, ...], **values: Any) -> None:
     """Score every system of each config, and compare it with the baseline.
 
     \b
     Example:
       voxeval batch configs/demo.toml -o leaderboard.md
     """
-    _run(partial(voxeval.score_batch, *configs), False, **options)
+    _run(partial(voxeval.score_batch, *configs), False, **given(values))
+
+
+@click.command(cls=SectionedCommand, short_help="Compare stored JSON reports.")
+@click.argument("reports", nargs=-1, required=True, metavar="REPORT.json...")
+@comparing_options
+@option(
+    "Comparing",
+    "--metrics",
+    "code",
+    multiple=True,
+    metavar="MODULE:CLASS",
+    help="Import this metric of your own, which the reports hold. Repeatable.",
+)
+@file_options
+def compare(
+    reports: tuple[str, ...], as_json: bool, outputs: tuple[str, ...], **values: Any
+) -> None:
+    """Rank and test stored reports of one reference. The first is the baseline.
+
+    \b
+    Example:
+      voxeval compare last-week.json today.json --max-regression 0.005
+    """
+    from voxeval.report.files import check_output
+
+    paths = list(map(check_output, outputs))
+    _finish(voxeval.compare(reports, **given(values)), paths, as_json)
+
+
+def _scorer(
+    task: Task, reference: str, hypotheses: tuple[str, ...], options: dict[str, Any]
+) -> "Score":
+    from voxeval.runner import api
+
+    if len(hypotheses) > 1:
+        return partial(api.score_systems, task, reference, hypotheses)
+    if options.keys() & {"metric", "max_regression"}:
+        raise click.UsageError("--metric and --max-regression compare systems; name at least two.")
+    if not hypotheses:
+        return partial(api.score_manifest, reference)
+    score = api.score_diarization if task == DIARIZATION else api.score_forced_alignment
+    return partial(score, reference, hypotheses[0])
 
 
 def _run(
-    score: "Callable[..., Report | Batch]",
+    score: "Score",
     show_details: bool,
     as_json: bool,
-    outputs: tuple[str, ...],
+    outputs: tuple[str, ...] = (),
+    jobs: int | None = None,
     **options: Any,
 ) -> None:
-    from voxeval.report import files, json, leaderboard, scores, terminal
-    from voxeval.runner.result import Report
+    from voxeval.report.files import check_output
 
-    paths = [files.check_output(output) for output in outputs]
+    paths = list(map(check_output, outputs))
     pictures = any(path.suffix.lower() == ".html" for path in paths)
     with progress_bar() as progress:
-        result = score(pictures=pictures, progress=progress, **options)
+        result = score(pictures=pictures, progress=progress, jobs=jobs, **options)
+    _finish(result, paths, as_json, show_details)
+
+
+def _finish(
+    result: "Report | Leaderboard", paths: list[Path], as_json: bool, details: bool = False
+) -> None:
+    """Write the files, print the result, and end with its status."""
+    from voxeval.report import files, terminal
+
     files.write_report(result, *paths)
     if as_json:
-        text = json.render(result.to_dict())
-    elif isinstance(result, Report):
-        text = terminal.render(scores.document(result, show_details, show_details))
+        from voxeval.report import json
+
+        show(json.render(result))
     else:
-        text = terminal.render(leaderboard.document(result, private=True))
-    show(text)
-    if isinstance(result, Report) and result.strict_errors:
+        show(terminal.render_result(result, details))
+    if getattr(result, "strict_errors", None):
         sys.exit(BAD_INPUT)
     if not result.passed:
         sys.exit(GATE_FAILED)

@@ -1,33 +1,41 @@
-"""The commands that score nothing, and so never wait for pyannote.metrics to load."""
+"""The commands that score nothing."""
+
+from typing import Any
 
 import click
 
-from voxeval.cli.scoring import json_option, show
+from voxeval.cli.options import given, json_option, named_options
+from voxeval.cli.scoring import show
+from voxeval.model.options import DIARIZATION, make_options
+
+_reading_options = named_options(["reference_format", "encoding", "id_pattern"])
 
 
 @click.command(short_help="Write any input as RTTM, SegLST or reference JSON.")
 @click.argument("source", metavar="INPUT")
 @click.argument("output")
-@click.option("--anonymize", is_flag=True, help="Replace the speakers' names with numbers.")
-def convert(source: str, output: str, anonymize: bool) -> None:
+@click.option("--anonymize", is_flag=True, help="Number the speakers and ids, and write no text.")
+@_reading_options
+def convert(source: str, output: str, **values: Any) -> None:
     """Write INPUT as OUTPUT's name says: .rttm, .json (SegLST) or -reference.json.
 
     \b
     Example:
       voxeval convert call.transcript.vtt call.rttm --anonymize
     """
-    from voxeval.converters.sources import resolve
+    from voxeval.converters.discovery import resolve
     from voxeval.report.blocks import printable
-    from voxeval.runner import files
+    from voxeval.runner import tools
 
-    notes = files.convert(source, resolve(output), anonymize)
+    notes = tools.convert(source, resolve(output), make_options(DIARIZATION, **given(values)))
     show("".join(f"{printable(str(line))}\n" for line in [f"Wrote {output}", *notes]))
 
 
 @click.command(short_help="List recordings by how often the speaker changes.")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@_reading_options
 @json_option
-def survey(paths: tuple[str, ...], as_json: bool) -> None:
+def survey(paths: tuple[str, ...], as_json: bool, **values: Any) -> None:
     """Describe each recording, to help pick an evaluation set. Prints no speaker's name.
 
     \b
@@ -35,10 +43,10 @@ def survey(paths: tuple[str, ...], as_json: bool) -> None:
       voxeval survey "benchmarks/diarization/*-reference.json"
     """
     from voxeval.report import json, listings, terminal
-    from voxeval.runner import files
+    from voxeval.runner import tools
 
-    rows = files.survey_files(*paths)
-    show(json.render(rows) if as_json else terminal.render(listings.survey(rows)))
+    rows = tools.survey_files(list(paths), make_options(DIARIZATION, **given(values)))
+    show(json.text_of(rows) if as_json else terminal.render(listings.survey(rows)))
 
 
 @click.command(short_help="List pyannote's published scores.")
@@ -56,4 +64,4 @@ def published(benchmark: str | None, as_json: bool) -> None:
 
     names = [benchmark] if benchmark else published.benchmark_names()
     found = [published.benchmark(name) for name in names]
-    show(json.render(found) if as_json else terminal.render(listings.published(found)))
+    show(json.text_of(found) if as_json else terminal.render(listings.published(found)))

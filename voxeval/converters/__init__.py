@@ -1,1 +1,1 @@
-"""File in, recordings out: one module a format, picked by the table in `formats`."""
+"""Files to recordings, and back. Each format is one module and one row of a table."""

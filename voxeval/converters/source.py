@@ -10,10 +10,11 @@ from typing import Any, Self
 
 from bs4.dammit import UnicodeDammit
 
-from voxeval.converters.json_values import first_json_value
-from voxeval.converters.values import clean_name
+from voxeval.converters.parsing.json_values import first_json_value
+from voxeval.converters.parsing.values import clean_name
 from voxeval.model.errors import InputError
-from voxeval.model.units import FALLBACK_TURN, MAX_FILE_BYTES
+from voxeval.model.options import Options
+from voxeval.model.units import MAX_FILE_BYTES
 
 _ENDING = re.compile(
     r"((^|\.)transcript\.vtt|(^|-)events\.jsonl|(^|-)reference\.json|\.seglst\.jsonl?"
@@ -33,10 +34,10 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 class Source:
     path: Path
     data: bytes
-    fallback_turn_seconds: float = FALLBACK_TURN
+    options: Options
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: Path, options: Options | None = None) -> Self:
         try:
             size = path.stat().st_size
             with path.open("rb") as file:
@@ -52,7 +53,7 @@ class Source:
             data = data.rstrip(_NON_ASCII)
         if data == BOM_UTF16_LE:  # an empty file from PowerShell, too short for the decoder
             data = b""
-        return cls(path, data)
+        return cls(path, data, options or Options())
 
     @property
     def id(self) -> str:

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from voxeval.metrics.classes import (
+    from voxeval.metrics.pyannote_bridge.classes import (
         DiarizationCoverage,
         DiarizationErrorRate,
         DiarizationPurity,
@@ -22,7 +22,11 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    # `survey` uses the overlay, and should not wait for pyannote.metrics.
+    # A default run never imports pyannote.metrics, which takes longer than the scoring.
     if name not in __all__:
         raise AttributeError(f"module 'voxeval.metrics' has no attribute {name!r}")
-    return getattr(import_module("voxeval.metrics.classes"), name)
+    return getattr(import_module("voxeval.metrics.pyannote_bridge.classes"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

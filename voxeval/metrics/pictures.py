@@ -1,30 +1,34 @@
 """What the HTML report draws for one recording, as plain lists. Times are to the hundredth."""
 
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voxeval.metrics.alignment import boundary_errors
-from voxeval.metrics.diagnostics import solo_time
-from voxeval.metrics.overlay import TICKS, Overlay, Side
-from voxeval.metrics.stretches import ErrorMap
-from voxeval.metrics.words import WordAlignment
-from voxeval.model.timed_text import TimedText
+from voxeval.metrics.alignment.rows import boundary_errors
+from voxeval.metrics.context import Context
+from voxeval.metrics.core.overlay import TICKS, Overlay, Side
+from voxeval.metrics.diagnoses.diagnose import solo_time
+from voxeval.metrics.diagnoses.stretches import ErrorMap
+from voxeval.metrics.words.family import alignments
+from voxeval.model.tier import Tier
 from voxeval.model.units import Floats
+
+if TYPE_CHECKING:
+    from voxeval.metrics.words.pairing import WordAlignment
 
 Picture = dict[str, Any]
 
 
-def timelines(errors: ErrorMap) -> list[Picture]:
-    overlay, links = errors.overlay, errors.overlay.meetings
+def timelines(context: Context, errors: ErrorMap) -> list[Picture]:
+    overlay, links = errors.overlay, errors.overlay.overlaps
     reference, hypothesis = overlay.reference, overlay.hypothesis
     mapped, solo = errors.scoring.mapped, solo_time(overlay) / TICKS
     speaker_of = dict(
         zip(links.cluster[mapped].tolist(), links.speaker[mapped].tolist(), strict=True)
     )
     pictures = []
-    for index, listed in enumerate(errors.listed()):
+    for index, listed in enumerate(errors.listed):
         speaker_zero, cluster_zero = int(reference.offsets[index]), int(hypothesis.offsets[index])
         clusters = _lanes(overlay, hypothesis, index)
         for cluster, lane in enumerate(clusters, cluster_zero):
@@ -41,6 +45,8 @@ def timelines(errors: ErrorMap) -> list[Picture]:
                 "confusion": np.column_stack(cells).round(2).tolist(),
             }
         )
+        if (words := alignments(context)[index]) and not context.options.anonymize:
+            pictures[-1]["transcript"] = transcript(words)
     return pictures
 
 
@@ -59,7 +65,7 @@ def _flat(spans: Floats) -> list[float]:
     return times
 
 
-def transcript(words: WordAlignment) -> list[Picture]:
+def transcript(words: "WordAlignment") -> list[Picture]:
     """The reference's words by turn, in runs of [text, whom they were wrongly given to or None]."""
     reference, hypothesis = words.reference, words.hypothesis
     names = [
@@ -67,8 +73,10 @@ def transcript(words: WordAlignment) -> list[Picture]:
         for cluster, name in enumerate(hypothesis.names)
     ]
     wrong = words.wrong_speaker
-    clusters = hypothesis.speaker[words.theirs[wrong]].tolist()
-    given_to = dict(zip(words.ours[wrong].tolist(), (names[c] for c in clusters), strict=True))
+    clusters = hypothesis.speaker[words.hypothesis_index[wrong]].tolist()
+    given_to = dict(
+        zip(words.reference_index[wrong].tolist(), (names[c] for c in clusters), strict=True)
+    )
     speakers, codes = reference.speaker.tolist(), reference.codes.tolist()
     turns = []
     for speaker, group in groupby(range(len(codes)), speakers.__getitem__):
@@ -83,7 +91,7 @@ def transcript(words: WordAlignment) -> list[Picture]:
     return turns
 
 
-def boundaries(gold: TimedText, predicted: TimedText) -> Picture:
+def boundaries(gold: Tier, predicted: Tier) -> Picture:
     aligned = ~np.isnan(predicted.starts)
     at_start, at_end = boundary_errors(gold, predicted)
     return {

@@ -1,14 +1,16 @@
 """Who spoke when in one recording, and what they said."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from voxeval.model.errors import InputError
 from voxeval.model.notes import Note, counted
+from voxeval.model.options import Offset
+from voxeval.model.tier import Tier
 from voxeval.model.units import MAX_SECONDS, SAME_TIME, Floats, Ints, Seconds, Span
 
 if TYPE_CHECKING:
@@ -32,9 +34,11 @@ class Utterance(Struct, frozen=True, gc=False):
     words: Sequence[Word] = ()
 
 
-@dataclass(frozen=True)
-class Recording:
-    """Turns are arrays in file order, since building an `Annotation` costs more than scoring."""
+class Recording(Struct, frozen=True):
+    """One side of one recording: its turns, if it has any, and its tiers of timed text.
+
+    Turns are arrays in file order, because building an `Annotation` costs more than scoring it.
+    """
 
     id: str
     starts: Floats
@@ -42,9 +46,10 @@ class Recording:
     labels: Ints  # each turn's index into `speakers`
     speakers: list[str]
     transcript: list[Utterance] | None = None
-    unscored: list[Span] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
-    other_names: Sequence[str] = ()  # that the file gives people, for anonymising to hide
+    tiers: Sequence[Tier] = ()
+    unscored: list[Span] = []
+    notes: list[Note] = []
+    origin: str = ""  # the file, for errors that show only beside the other side
     id_is_written: bool = False  # in every line of the file, and not just taken from its name
     wall_clock: bool = False  # the times say when a line was logged, not where the speech is
     captions: bool = False  # a machine transcript with coarse cue times
@@ -103,6 +108,20 @@ class Recording:
             raise InputError(f"{id}: two labels are spelt alike, such as 1 and '1'; rename one")
         return recording
 
+    @classmethod
+    def from_tier(cls, id: str, tier: Tier, notes: Sequence[Note] = ()) -> Self:
+        """The timed items become turns too, each with its character range as its speaker."""
+        timed = ~np.isnan(tier.starts)
+        names = [name for name, kept in zip(tier.ranges(), timed.tolist(), strict=True) if kept]
+        turns = cls.from_turns(id, tier.starts[timed], tier.ends[timed], names, tiers=[tier])
+        return replace(turns, notes=list(notes))
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it gives no time to anything."""
+        timed = (not np.isnan(tier.starts).all() for tier in self.tiers)
+        return not len(self.starts) and not self.transcript and not any(timed)
+
     def to_annotation(self) -> "Annotation":
         from pyannote.core import Annotation, Segment
 
@@ -135,13 +154,22 @@ class Recording:
         )
 
 
-@dataclass(frozen=True)
-class Pair:
-    """What a diarization metric scores. Without a `uem`, all time counts."""
+class Pair(Struct, frozen=True):
+    """What a metric scores.
+
+    Attributes:
+        uem: The spans to score. Without it, all time counts.
+        offset: Seconds to add to the hypothesis's times, or `auto` to find them.
+        count_is_lower_bound: One name in the reference may stand for several people.
+        has_output: False if the system gave no file, so that `hypothesis` is an empty stand-in.
+    """
 
     reference: Recording
     hypothesis: Recording
     uem: list[Span] | None = None
+    offset: Offset | None = None
+    count_is_lower_bound: bool = False
+    has_output: bool = True
 
     @property
     def wall_clock(self) -> bool:

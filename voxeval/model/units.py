@@ -1,15 +1,19 @@
 """Units, and the limits on what voxeval reads."""
 
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Floats: TypeAlias = NDArray[np.float64]
+    Ints: TypeAlias = NDArray[np.int64]
+    Bools: TypeAlias = NDArray[np.bool_]
+else:  # `voxeval --help` does not wait for numpy
+    Floats = Ints = Bools = Any
 
 Seconds: TypeAlias = float
 Span: TypeAlias = tuple[Seconds, Seconds]
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Bools: TypeAlias = NDArray[np.bool_]
 
 SAME_TIME: Seconds = 1e-6  # two times this close are equal, as in pyannote.core
 FALLBACK_TURN: Seconds = 2.0  # the length of a logged turn that has no end

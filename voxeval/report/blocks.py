@@ -1,42 +1,40 @@
 """A document as plain blocks, which the terminal, Markdown and HTML each draw in their own way."""
 
 import re
-from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from voxeval.metrics.columns import Column
+from msgspec import Struct
+
+from voxeval.metrics.metric import Metric
 from voxeval.model.units import Seconds
 
 # Control characters, and those that reorder or break a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     text: str
     level: int = 2
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     headers: list[str]
     rows: list[list[str]]
-    footer: list[list[str]] = field(default_factory=list)
+    footer: list[list[str]] = []
     text_columns: tuple[int, ...] = (0,)  # the others hold numbers
+    bold: set[tuple[int, int]] = set()  # (row, column)
+    recordings: list[str] = []  # each row's id, in a table by recording
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class Bullets:
+class Bullets(Struct, frozen=True):
     items: list[str]
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     passed: bool
     reason: str
 
@@ -53,19 +51,12 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def number(value: float | None, column: Column | None = None, sign: str = "") -> str:
-    """A value in its column's unit. Without a column it is a rate, shown in percent."""
-    if value is None:
-        return "-"
-    if column is None or column.unit == "%":
-        return f"{100 * value:{sign}.2f}"
-    if isinstance(value, int):
-        return f"{value:+}" if value and not column.is_sum else str(value)
-    return f"{value:{sign}.{1 if column.unit else 2}f}"
+def percent(rate: float | None, sign: str = "") -> str:
+    return "-" if rate is None else f"{100 * rate:{sign}.2f}"
 
 
-def interval(bounds: list[float] | None, column: Column, sign: str = "") -> str:
-    return " to ".join(number(bound, column, sign) for bound in bounds) if bounds else "-"
+def interval(bounds: list[float] | None, metric: Metric, sign: str = "") -> str:
+    return " to ".join(metric.shown(bound, sign) for bound in bounds) if bounds else "-"
 
 
 def clock(time: Seconds, digits: int = 1) -> str:

@@ -1,45 +1,58 @@
-"""A row for each recording, then the total and the mean. Rates are fractions."""
+"""A line for each recording, then the totals and the mean. Rates are fractions."""
 
 import csv
 import io
 
 from voxeval.report.blocks import printable
-from voxeval.report.scores import settings
-from voxeval.runner.batch import Batch
-from voxeval.runner.result import Json, Report, flat_scores
+from voxeval.report.settings import settings_line
+from voxeval.runner.results.encoding import Json, row_records, total_record
+from voxeval.runner.results.leaderboard import Leaderboard
+from voxeval.runner.results.report import Report
 
 
-def render(result: Report | Batch) -> str:
-    if isinstance(result, Report):
-        records = _records(result)
-    else:
-        records = [
-            {"experiment": experiment.name, "system": name} | record
-            for experiment in result.experiments
-            for name, report in experiment.systems.items()
-            for record in _records(report)
-        ]
-    headers = dict.fromkeys(key for record in records for key in record)
+def render(result: Report | Leaderboard) -> str:
+    records = _records(result) if isinstance(result, Report) else _of_leaderboard(result)
+    headers = dict.fromkeys(key for record in records for key in record if key != "notes")
     text = io.StringIO()
-    writer = csv.DictWriter(text, sorted(headers, key="notes".__eq__), lineterminator="\n")
+    writer = csv.DictWriter(text, [*headers, "notes"], lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: _cell(value) for key, value in each.items()} for each in records)
     return text.getvalue()
+
+
+def _of_leaderboard(leaderboard: Leaderboard) -> list[Json]:
+    records = [
+        {"experiment": experiment.name, "system": name} | record
+        for experiment in leaderboard.experiments
+        for name, report in experiment.systems.items()
+        for record in _records(report)
+    ]
+    if summary := leaderboard.summary:
+        for name, row in summary.systems.items():
+            for corpus, value in [*row.corpora.items(), ("", row.macro)]:
+                kind = "summary" if corpus else "macro"
+                records.append(
+                    {"experiment": corpus, "system": name, "row": kind, summary.metric.name: value}
+                )
+    return records
 
 
 def _records(report: Report) -> list[Json]:
     """`row` tells totals from recordings, since a recording may well be called TOTAL."""
     records = [
         record | {"row": "recording", "notes": "; ".join(str(n.without_quote()) for n in row.notes)}
-        for row, record in zip(report.rows, report.to_records(), strict=True)
+        for row, record in zip(report.rows, row_records(report), strict=True)
     ]
-    for group, totals in report.groups.items():
-        scores = flat_scores(totals.scores, report.columns)
+    for group, total in report.groups.items():
+        scores = total_record(total, report.metrics)
         records.append({"session_id": "TOTAL", "group": group, "row": "group"} | scores)
-    total = flat_scores(report.total.scores, report.columns)
-    notes = "; ".join(str(note.without_quote()) for note in report.notes)
-    records.append({"session_id": "TOTAL", "row": "total", "notes": notes} | total)
-    records[-1] |= {"passed": report.passed, "settings": settings(report)}
+    notes = [str(note.without_quote()) for note in report.notes]
+    notes += [f"{name} is incomplete: {why}" for name, why in report.total.incomplete.items()]
+    records.append(
+        {"session_id": "TOTAL", "row": "total", "notes": "; ".join(notes)}
+        | total_record(report.total, report.metrics)
+        | {"passed": report.passed, "settings": settings_line(report)}
+    )
     records.append({"session_id": "MEAN", "row": "mean"} | report.total.mean)
     return records
 

@@ -1,33 +1,16 @@
 """Save a result in the formats that the file names ask for."""
 
-from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 
-from voxeval.converters.output import write_files
-from voxeval.converters.sources import PathLike, resolve
+from voxeval.converters.discovery import PathLike, resolve
+from voxeval.converters.writing.safely import write_files
 from voxeval.model.errors import InputError
-from voxeval.report import csv, json, leaderboard, markdown, scores
-from voxeval.runner.batch import Batch
-from voxeval.runner.result import Report
+from voxeval.runner.results.leaderboard import Leaderboard
+from voxeval.runner.results.report import Report
 
-
-def _markdown(result: Report | Batch) -> str:
-    blocks = scores.document(result) if isinstance(result, Report) else leaderboard.document(result)
-    return markdown.render(blocks)
-
-
-def _html(result: Report | Batch) -> str:
-    from voxeval.report import html  # only a run that writes a page pays for importing Jinja
-
-    return html.render(result)
-
-
-_VIEWS: dict[str, Callable[[Report | Batch], str]] = {
-    ".json": lambda result: json.render(result.to_dict()),
-    ".md": _markdown,
-    ".csv": csv.render,
-    ".html": _html,
-}
+# Each module has `render(result)`, and is imported only by a run that writes its format.
+_VIEWS = {".json": "json", ".md": "markdown", ".csv": "csv", ".html": "html", ".tex": "latex"}
 
 
 def check_output(path: PathLike) -> Path:
@@ -40,7 +23,15 @@ def check_output(path: PathLike) -> Path:
     return path
 
 
-def write_report(result: Report | Batch, *paths: PathLike) -> None:
-    """Write `.json`, `.md`, `.csv` or `.html` files. A page draws what `pictures=True` kept."""
-    checked = map(check_output, paths)
-    write_files({path: _VIEWS[path.suffix.lower()](result) for path in checked}, result.inputs)
+def write_report(result: Report | Leaderboard, *paths: PathLike) -> None:
+    """Write a result to files: all of them whole, or none, and never over an input.
+
+    Args:
+        result: A report or a leaderboard. A page draws what `pictures=True` kept.
+        *paths: Each ends in `.json`, `.md`, `.csv`, `.html` or `.tex`.
+    """
+    texts = {
+        path: import_module(f"voxeval.report.{_VIEWS[path.suffix.lower()]}").render(result)
+        for path in map(check_output, paths)
+    }
+    write_files(texts, result.inputs)

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from voxeval.metrics.alignment import RowRun
-from voxeval.metrics.failure_modes import FailureModes
-from voxeval.metrics.stretches import Stretch
+from msgspec import to_builtins
+
+from voxeval.metrics.alignment.places import RowRun
+from voxeval.metrics.diagnoses.stretches import Stretch
+from voxeval.metrics.row import Findings
 from voxeval.model.errors import a_few
 from voxeval.report.blocks import Block, Heading, Table, clock, plural
 
@@ -19,17 +21,21 @@ class Finding(NamedTuple):
     sentence: str  # empty for a mode that costs nothing
 
 
-def ranked(modes: FailureModes | None, private: bool = True) -> list[Finding]:
+def title_of(key: str) -> str:
+    return key.replace("_", " ").capitalize()
+
+
+def ranked(findings: Findings, private: bool = True) -> list[Finding]:
     """Every mode, costliest first. Only `private` sentences name people or quote notes."""
     found = []
-    for key, mode in modes.to_json().items() if modes else ():
+    for key, mode in to_builtins(findings.failure_modes or {}).items():
         sentence = _SENTENCES[key](mode, private) if mode["seconds"] >= 0.05 else ""
-        found.append(Finding(key, key.replace("_", " ").capitalize(), mode["seconds"], sentence))
+        found.append(Finding(key, title_of(key), mode["seconds"], sentence))
     return sorted(found, key=lambda finding: -finding.seconds)
 
 
-def costliest(modes: FailureModes | None, private: bool = True, limit: int = 3) -> list[str]:
-    worst = ranked(modes, private)[:limit]
+def costliest(findings: Findings, private: bool = True, limit: int = 3) -> list[str]:
+    worst = ranked(findings, private)[:limit]
     return [f"{f.title} ({f.seconds:,.1f} s): {f.sentence}" for f in worst if f.sentence]
 
 

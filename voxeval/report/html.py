@@ -9,18 +9,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from importlib.resources import files
-from itertools import pairwise
 from typing import TypeAlias
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import voxeval
-from voxeval.metrics.columns import Column
-from voxeval.report import findings, leaderboard, scores
-from voxeval.report.blocks import Block, Heading, Table, Verdict, interval, number, printable
-from voxeval.runner.batch import Batch, Experiment
-from voxeval.runner.comparison import paired_values
-from voxeval.runner.result import Json, Report, Row, Totals
+from voxeval.report import findings, leaderboard, scores, summary
+from voxeval.report.blocks import Block, Heading, Table, interval, printable
+from voxeval.runner.results.comparison import paired_values
+from voxeval.runner.results.encoding import Json
+from voxeval.runner.results.leaderboard import Experiment, Leaderboard
+from voxeval.runner.results.report import Report
+from voxeval.runner.results.totals import defined
 
 # In the order in which they run. They share one scope, and the last starts the viewer.
 _SCRIPTS = "dom sort charts theme timeline lanes boundaries confusion transcript player viewer"
@@ -53,12 +53,13 @@ class Folded:
 Part: TypeAlias = Block | Sheet | Tiles | Modes | Folded
 
 
-def render(result: Report | Batch) -> str:
+def render(result: Report | Leaderboard) -> str:
     parts: list[Part] = []
     runs: list[tuple[str, Report]] = []
     if isinstance(result, Report):
         parts, runs = _overview(result, 0), [("", result)]
     else:
+        parts += summary.blocks(result.summary) if result.summary else []
         for experiment in result.experiments:
             parts += _leaderboard(experiment, len(runs))
             prefix = f"{experiment.name}: " * (len(result.experiments) > 1)
@@ -70,8 +71,12 @@ def render(result: Report | Batch) -> str:
         .get_template("page.html")
         .render(
             parts=parts,
-            runs=[{"name": name, "ids": [row.id for row in each.rows]} for name, each in runs],
-            recordings=[[_recording(row, each.columns) for row in each.rows] for _, each in runs],
+            runs=[
+                {"name": name, "ids": [row.session_id for row in each.rows]} for name, each in runs
+            ],
+            recordings=[
+                [_recording(each, index) for index in range(len(each.rows))] for _, each in runs
+            ],
             has_pictures=any(row.picture for _, each in runs for row in each.rows),
             script=script,
             style=style,
@@ -101,16 +106,17 @@ def _asset(name: str) -> str:
 
 
 def _overview(report: Report, run: int) -> list[Part]:
-    """The report's document, with why and where it fails moved up to follow the first table."""
-    document = scores.document(report)
-    title, verdicts, blocks = _split(
-        document, findings.COSTS_TITLE, *findings.PLACE_TITLES.values()
-    )
     links = _links(report, run)
-    tables = [_linked(block, links) if isinstance(block, Table) else block for block in blocks]
-    modes = findings.ranked(report.total.failure_modes)
+    first, *others = (
+        [
+            _linked(b, links) if isinstance(b, Table) else b
+            for b in scores.table(report, name, range(len(report.rows)))
+        ]
+        for name in scores.table_names(report)
+    )
+    modes = findings.ranked(report.total.findings)
     found: list[Part] = [Heading("Failure modes"), Modes(modes)] if modes else []
-    for key, places in report.worst().items():
+    for key, places in report.places.by_kind().items():
         spans = [
             links[p.session_id] + f"/{p.start:.2f}/{p.end:.2f}" if links else None for p in places
         ]
@@ -118,85 +124,90 @@ def _overview(report: Report, run: int) -> list[Part]:
             Sheet(block, spans) if isinstance(block, Table) else block
             for block in findings.places(findings.PLACE_TITLES[key], places)
         ]
-    tiles = Tiles(_headlines(report.total, report.columns))
-    return [title, *verdicts, tiles, *tables[:2], *found, *tables[2:]]
+    total = report.total
+    tiles = [
+        (
+            m.heading,
+            total.shown(m),
+            interval(total.intervals[m.name], m) if m.name in total.intervals else "",
+        )
+        for m in report.metrics
+        if m.headline and m.name in total.values
+    ]
+    rest = [
+        *(part for own in others for part in own),
+        *scores.groups(report),
+        *scores.remarks(report),
+    ]
+    return [scores.title(report), *scores.verdicts(report), Tiles(tiles), *first, *found, *rest]
 
 
 def _leaderboard(experiment: Experiment, first_run: int) -> list[Part]:
-    """The batch's document, then every recording's difference in place of the worst few."""
-    document = leaderboard.experiment_blocks(experiment, private=True)
-    title, verdicts, blocks = _split(document, leaderboard.REGRESSIONS_TITLE)
-    runs = {name: run for run, name in enumerate(experiment.systems, first_run)}
-    systems = [
-        Folded(name, _overview(report, runs[name])[1:])
-        for name, report in experiment.systems.items()
+    names = list(experiment.systems)
+    runs = {name: run for run, name in enumerate(names, first_run)}
+    return [
+        leaderboard.title(experiment),
+        *leaderboard.verdicts(experiment, names),
+        *leaderboard.standings(experiment, names),
+        *leaderboard.differences(experiment, names),
+        *leaderboard.costs(experiment, names),
+        *leaderboard.remarks(experiment, True, names),
+        *_differences(experiment, runs),
+        Heading("Each system in full"),
+        *(Folded(name, _overview(experiment.systems[name], runs[name])[1:]) for name in names),
     ]
-    details = [*_differences(experiment, runs), Heading("Each system in full"), *systems]
-    return [title, *verdicts, *blocks, *details]
-
-
-def _split(document: list[Block], *redrawn: str) -> tuple[Block, list[Block], list[Block]]:
-    """The title, the verdicts, and the rest less the one-block sections whose headings start so."""
-
-    def opens(block: Block) -> bool:
-        return isinstance(block, Heading) and block.level > 1 and block.text.startswith(redrawn)
-
-    rest = [block for before, block in pairwise(document) if not (opens(before) or opens(block))]
-    verdicts: list[Block] = [block for block in rest if isinstance(block, Verdict)]
-    return document[0], verdicts, [block for block in rest if not isinstance(block, Verdict)]
 
 
 def _links(report: Report, run: int) -> dict[str, str]:
     """Addresses hold positions, not ids, which could be any text."""
-    return {row.id: f"#{run}/{index}" for index, row in enumerate(report.rows) if row.picture}
+    return {
+        row.session_id: f"#{run}/{index}" for index, row in enumerate(report.rows) if row.picture
+    }
 
 
 def _linked(table: Table, links: dict[str, str]) -> Sheet:
-    is_by_recording = table.headers[0] == "Recording"
-    return Sheet(table, [links.get(cells[0]) for cells in table.rows] if is_by_recording else [])
+    return Sheet(table, [links.get(id) for id in table.recordings])
 
 
 def _differences(experiment: Experiment, runs: dict[str, int]) -> Iterator[Part]:
-    column, baseline = experiment.column, experiment.baseline
+    metric, baseline = experiment.metric, experiment.baseline
     for name, report in experiment.systems.items():
-        values = paired_values(report, experiment.systems[baseline], column.name)
+        values = paired_values(report, experiment.systems[baseline], metric)
         if name == baseline or not values:
             continue
         rows = [
-            [id, *(number(float(v), column) for v in (old, new)), number(new - old, column, "+")]
-            for id, old, new in sorted(values, key=lambda each: each[1] - each[2])
+            [id, *map(metric.shown, (old, new)), metric.shown(new - old, "+")]
+            for id, old, new in values
         ]
-        better = f"; {column.better} is better" if column.better else ""
-        yield Heading(f"{name} against {baseline} by recording, {column.heading}{better}")
-        table = Table(["Recording", "Baseline", "System's", "Change"], rows)
+        yield Heading(
+            f"{name} against {baseline} by recording, {metric.heading}; {metric.better} is better"
+        )
+        table = Table(
+            ["Recording", "Baseline", "System's", "Change"],
+            rows,
+            recordings=[row[0] for row in rows],
+        )
         yield _linked(table, _links(report, runs[name]))
 
 
-def _headlines(scored: Row | Totals, columns: Sequence[Column]) -> list[tuple[str, str, str]]:
-    intervals = scored.intervals if isinstance(scored, Totals) else {}
-    return [
-        (
-            column.heading,
-            number(scored.scores[column.name].value, column),
-            interval(intervals[column.name], column) if column.name in intervals else "",
-        )
-        for column in columns
-        if column.headline and column.name in scored.scores
-    ]
-
-
-def _recording(row: Row, columns: Sequence[Column]) -> Json:
+def _recording(report: Report, index: int) -> Json:
     """What the viewer shows of one recording."""
+    row = report.rows[index]
     places = [
         {
             "title": findings.PLACE_TITLES[key],
             "items": [[p.start, p.end, p.seconds, p.kind, findings.describe(p)] for p in found],
         }
-        for key, found in row.worst.items()
+        for key, found in row.places.by_kind().items()
+    ]
+    headlines = [
+        (m.heading, m.shown(defined(float(report.scores[m.name].values[index]))), "")
+        for m in report.metrics
+        if m.headline and report.scores[m.name].measured[index]
     ]
     return {
         "picture": row.picture,
-        "scores": _headlines(row, columns),
+        "scores": headlines,
         "places": places,
-        "findings": [*findings.costliest(row.failure_modes), *map(str, row.notes)],
+        "findings": [*findings.costliest(row.findings), *map(str, row.notes)],
     }

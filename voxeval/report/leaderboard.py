@@ -1,7 +1,9 @@
-"""A batch as a document. Unless `private`, it holds no speaker's name, no word and no path."""
+"""A leaderboard as a document. Unless `private`, it holds no speaker's name, word or path."""
 
-from voxeval.metrics.columns import Column
-from voxeval.report import findings
+from collections.abc import Collection, Mapping
+
+from voxeval.metrics.metric import Metric
+from voxeval.report import findings, summary
 from voxeval.report.blocks import (
     Block,
     Heading,
@@ -9,157 +11,222 @@ from voxeval.report.blocks import (
     Table,
     Verdict,
     interval,
-    number,
+    percent,
     plural,
     section,
 )
-from voxeval.report.scores import published_beside, settings
-from voxeval.runner.batch import Batch, Experiment
-from voxeval.runner.comparison import Comparison
-from voxeval.runner.result import Row, Totals
+from voxeval.report.listings import published_beside
+from voxeval.report.settings import settings_line
+from voxeval.runner.results.comparison import Comparison, cause_changes
+from voxeval.runner.results.leaderboard import Experiment, Leaderboard
+from voxeval.runner.results.totals import Total, defined
 
-REGRESSIONS_TITLE = "Recordings that got most worse"
+_MOST_SYSTEMS, _BEST_SYSTEMS = 10, 5
 _HOW_TO_READ = (
-    "Verdicts follow p, a paired permutation test; intervals run narrow on few recordings."
+    "p is from a paired permutation test, corrected for the number of systems. Verdicts follow p, "
+    "because intervals are too narrow on few recordings."
 )
 
 
-def document(batch: Batch, private: bool = False) -> list[Block]:
-    return [block for each in batch.experiments for block in experiment_blocks(each, private)]
+def document(
+    leaderboard: Leaderboard, private: bool = False, every_system: bool = True
+) -> list[Block]:
+    """Without `every_system`, a sweep is cut to its best few and the baseline."""
+    blocks = summary.blocks(found) if (found := leaderboard.summary) else []
+    for experiment in leaderboard.experiments:
+        shown = list(experiment.systems)
+        blocks.append(title(experiment))
+        if not every_system and len(shown) > _MOST_SYSTEMS:
+            shown = [*list(experiment.ranking())[:_BEST_SYSTEMS], experiment.baseline]
+            blocks.append(
+                Paragraph(
+                    f"The best {_BEST_SYSTEMS} and the baseline are shown. For every system, add "
+                    "-o leaderboard.md or -o leaderboard.csv."
+                )
+            )
+        blocks += standings(experiment, shown) + differences(experiment, shown)
+        blocks += regressions(experiment, shown) + costs(experiment, shown)
+        blocks += remarks(experiment, private, shown) + verdicts(experiment, shown)
+    return blocks
 
 
-def experiment_blocks(experiment: Experiment, private: bool = False) -> list[Block]:
-    reports = experiment.systems
-    baseline = reports[experiment.baseline]
-    size = f"{plural(len(reports), 'system')} on {plural(len(baseline.rows), 'recording')}"
-    blocks: list[Block] = [Heading(f"{experiment.name}: {size}", 1)]
+def title(experiment: Experiment) -> Heading:
+    baseline = experiment.systems[experiment.baseline]
+    recordings = plural(len(baseline.rows) + baseline.left_out, "recording")
+    scope = f"{len(baseline.rows):,} of {recordings}" if baseline.left_out else recordings
+    return Heading(f"{experiment.name}: {plural(len(experiment.systems), 'system')} on {scope}", 1)
+
+
+def standings(experiment: Experiment, shown: Collection[str]) -> list[Block]:
+    """The systems' scores and verdicts: overall, in each group, and on separate recordings."""
+    baseline, blocks = experiment.systems[experiment.baseline], list[Block]()
     for group in (None, *baseline.groups):
-        ranking = experiment.ranking(group)
-        if not ranking[experiment.baseline].sessions:
-            continue  # only separate sessions were chosen
-        scope = f"Group {group}" if group else "Overall"
-        blocks.append(
-            Heading(f"{scope}, {plural(ranking[experiment.baseline].sessions, 'recording')}")
-        )
-        blocks += [_metrics(experiment, dict(ranking), not group), _standings(experiment, group)]
-        if group and len({row.separate for row in baseline.rows if row.group == group}) > 1:
-            blocks.append(Paragraph("The differences leave out this group's separate recordings."))
+        ranking = {name: t for name, t in experiment.ranking(group).items() if name in shown}
+        if sessions := ranking[experiment.baseline].sessions:
+            scope = f"Group {group}" if group else "Overall"
+            blocks.append(Heading(f"{scope}, {plural(sessions, 'recording')}"))
+            blocks += [
+                headline_table(experiment, ranking, group),
+                _tests(experiment, ranking, group),
+            ]
     for index, row in enumerate(baseline.rows):
         if row.separate:
-            rows: dict[str, Row | Totals] = {
-                name: each.rows[index] for name, each in reports.items()
-            }
-            blocks += [Heading(f"Reported separately: {row.id}"), _metrics(experiment, rows)]
-    if experiment.comparisons:
-        blocks.append(Paragraph(_HOW_TO_READ))
-    blocks += _regressions(experiment) + published_beside(reports)
-    costs = [
-        f"{name}: {sentence}"
-        for name, report in reports.items()
-        for sentence in findings.costliest(report.total.failure_modes, private=False, limit=2)
+            blocks += [
+                Heading(f"Reported separately: {row.session_id}"),
+                _separate(experiment, index, shown),
+            ]
+    return [*blocks, Paragraph(_HOW_TO_READ)] if experiment.comparisons else blocks
+
+
+def headline_table(
+    experiment: Experiment, totals: Mapping[str, Total], group: str | None = None
+) -> Table:
+    """Systems by their headline metrics, with the best of each in bold."""
+    table = Table(["System"], [[name] for name in totals], bold=set())
+
+    def add(heading: str, cells: list[str]) -> None:
+        table.headers.append(heading)
+        for row, cell in zip(table.rows, cells, strict=True):
+            row.append(cell)
+
+    for metric in _table_metrics(experiment, group):
+        values = [
+            None if metric.name in t.incomplete else t.values.get(metric.name)
+            for t in totals.values()
+        ]
+        table.bold.update((row, len(table.headers)) for row in summary.best(values, metric))
+        add(metric.heading, [total.shown(metric) for total in totals.values()])
+        if metric.ranks:
+            shares = [metric.shares(total.parts.get(metric.name)) for total in totals.values()]
+            for place, heading in enumerate(metric.parts.values()):
+                add(heading, [percent(own[place]) for own in shares])
+    times = [
+        [row.run_seconds for row in experiment.systems[name].rows if row.run_seconds is not None]
+        for name in totals
     ]
-    blocks += section(findings.COSTS_TITLE, costs) + section("Notes", _notes(experiment, private))
-    blocks.append(Paragraph(settings(max(reports.values(), key=lambda each: len(each.settings)))))
-    return blocks + [
-        Verdict(check.passed, f"{name}: {check.reason}")
-        for name, report in reports.items()
-        for check in report.checks
-    ]
-
-
-def _title(column: Column) -> str:
-    prefix = f"{column.table}: " if column.path[0] == "boundaries" else ""
-    return prefix + column.heading
-
-
-def _metrics(experiment: Experiment, scored: dict[str, Row | Totals], timed: bool = False) -> Table:
-    """Systems by their headline metrics, and with `timed` the time their commands took."""
-    found = (column for report in experiment.systems.values() for column in report.columns)
-    columns = [column for column in dict.fromkeys(found) if column.headline]
-    table = Table(["System", *map(_title, columns)], [])
-    for name, each in scored.items():
-        table.rows.append([name, *(_cell(each, column) for column in columns)])
-    times = {
-        name: [row.facts["run_seconds"] for row in report.rows if "run_seconds" in row.facts]
-        for name, report in experiment.systems.items()
-    }
-    if timed and any(times.values()):
-        table.headers.append("Run time s")
-        for cells in table.rows:
-            cells.append(f"{sum(times[cells[0]]):.1f}" if times[cells[0]] else "-")
+    if group is None and any(times):
+        add("Run time s", [f"{sum(own):.1f}" if own else "-" for own in times])
     return table
 
 
-def _cell(scored: Row | Totals, column: Column) -> str:
-    """A rate from which a system dropped recordings is no rival to the others'."""
-    if column.name not in scored.scores:
-        return "-"
-    value = scored.scores[column.name].value
-    is_partial = value is not None and column.name in scored.unanswered
-    return "incomplete" if is_partial else number(value, column)
-
-
-def _standings(experiment: Experiment, group: str | None) -> Table:
-    column = experiment.column
-    compared = {
-        each.system: each
-        for each in experiment.comparisons
-        if (each.metric, each.group) == (column.name, group)
-    }
-    rows = []
-    for name, totals in experiment.ranking(group).items():
-        bounds = interval(totals.intervals.get(column.name), column)
-        if lacking := totals.unanswered[column.name]:
-            rest = ["", "", "", "", f"no answer on {lacking} of {totals.sessions}"]
-        elif name in compared:
-            rest = [bounds, *_test(compared[name], column)]
-        else:
-            rest = [
-                bounds,
-                "",
-                "",
-                "",
-                "baseline" if name == experiment.baseline else "not compared",
-            ]
-        rows.append([name, _cell(totals, column), *rest])
-    headers = ["System", _title(column), "95% interval", "Diff.", "95% interval", "p", "Verdict"]
-    return Table(headers, rows, text_columns=(0, 6))
-
-
-def _test(comparison: Comparison, column: Column) -> list[str]:
-    p = comparison.p_value
-    return [
-        number(comparison.difference, column, "+"),
-        interval(comparison.interval, column, "+"),
-        "-" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}",
-        comparison.verdict,
+def differences(experiment: Experiment, shown: Collection[str]) -> list[Block]:
+    """Where each system's difference from the baseline comes from."""
+    baseline = experiment.systems[experiment.baseline]
+    others = [
+        name for name in experiment.ranking() if name in shown and name != experiment.baseline
     ]
+    changes = {name: cause_changes(experiment.systems[name], baseline) for name in others}
+    causes = list(baseline.total.findings.cause_shares())
+    rows = [
+        [name, *(percent(own[cause], "+") for cause in causes), percent(sum(own.values()), "+")]
+        for name, own in changes.items()
+        if own
+    ]
+    headers = ["System", *map(findings.title_of, causes), "Sum"]
+    heading = Heading(
+        f"Causes of the difference from {experiment.baseline}, in DER points with no collar"
+    )
+    return [heading, Table(headers, rows)] if rows else []
 
 
-def _regressions(experiment: Experiment) -> list[Block]:
-    column = experiment.column
+def regressions(experiment: Experiment, shown: Collection[str]) -> list[Block]:
+    metric = experiment.metric
     rows = [
         [
             each.system,
             each.session_id,
-            *(number(float(value), column) for value in (each.baseline_value, each.value)),
-            number(float(each.value - each.baseline_value), column, "+"),
+            *map(metric.shown, (each.baseline_value, each.value)),
+            metric.shown(each.value - each.baseline_value, "+"),
         ]
         for each in experiment.regressions
+        if each.system in shown
     ]
-    table = Table(
-        ["System", "Recording", "Baseline", "System's", "Change"], rows, text_columns=(0, 1)
-    )
-    return [Heading(f"{REGRESSIONS_TITLE}, {_title(column)}"), table] if rows else []
+    headers = ["System", "Recording", "Baseline", "System's", "Change"]
+    heading = Heading(f"Recordings that got most worse, {metric.heading}")
+    return [heading, Table(headers, rows, text_columns=(0, 1))] if rows else []
 
 
-def _notes(experiment: Experiment, private: bool) -> list[str]:
-    """A note that every system has, such as one on the reference, is said once."""
+def costs(experiment: Experiment, shown: Collection[str]) -> list[Block]:
+    sentences = [
+        f"{name}: {sentence}"
+        for name, report in experiment.systems.items()
+        if name in shown
+        for sentence in findings.costliest(report.total.findings, private=False, limit=2)
+    ]
+    return section(findings.COSTS_TITLE, sentences)
+
+
+def remarks(experiment: Experiment, private: bool, shown: Collection[str]) -> list[Block]:
+    """The published scores, the notes and the settings. A note that all share is said once."""
+    reports = {name: report for name, report in experiment.systems.items() if name in shown}
     systems: dict[str, list[str]] = {}
-    for name, report in experiment.systems.items():
+    for name, report in reports.items():
         for note in report.notes:
             systems.setdefault(str(note if private else note.without_quote()), []).append(name)
-    everyone = list(experiment.systems)
+    notes = [n if who == list(reports) else f"{', '.join(who)}: {n}" for n, who in systems.items()]
+    settings = max(map(settings_line, reports.values()), key=len)
     return [
-        note if who == everyone else f"{', '.join(who)}: {note}" for note, who in systems.items()
+        *published_beside(reports),
+        *section("Notes", [*map(str, experiment.notes), *notes]),
+        Paragraph(settings),
+    ]
+
+
+def verdicts(experiment: Experiment, shown: Collection[str]) -> list[Block]:
+    """A failure is shown even if its system is not."""
+    return [
+        Verdict(check.passed, f"{name}: {check.reason}")
+        for name, check in experiment.all_checks()
+        if name in shown or not check.passed
+    ]
+
+
+def _table_metrics(experiment: Experiment, group: str | None) -> list[Metric]:
+    """The headlines. A rate that counts only what was answered has its coverage beside it."""
+    known = {m.name: m for report in experiment.systems.values() for m in report.metrics}
+    chosen = [
+        *experiment.headlines,
+        experiment.metric,
+        *(m for m in known.values() if m.by_group and group),
+    ]
+    names = dict.fromkeys(name for metric in chosen for name in (metric.name, metric.coverage))
+    return [known[name] for name in names if name in known and name not in experiment.left_out]
+
+
+def _separate(experiment: Experiment, index: int, shown: Collection[str]) -> Table:
+    metrics, rows = _table_metrics(experiment, None), []
+    for name, report in experiment.systems.items():
+        values = {key: defined(float(own.values[index])) for key, own in report.scores.items()}
+        label = name if report.rows[index].has_output else f"{name} (no output)"
+        if name in shown:
+            rows.append([label, *(metric.shown(values.get(metric.name)) for metric in metrics)])
+    return Table(["System", *(metric.heading for metric in metrics)], rows)
+
+
+def _tests(experiment: Experiment, ranking: Mapping[str, Total], group: str | None) -> Table:
+    metric = experiment.metric
+    rows = [
+        [
+            name,
+            total.shown(metric),
+            ""
+            if metric.name in total.incomplete
+            else interval(total.intervals.get(metric.name), metric),
+            *_test(experiment.comparison(name, group), metric),
+            experiment.standing(name, group),
+        ]
+        for name, total in ranking.items()
+    ]
+    headers = ["System", metric.heading, "95% interval", "Diff.", "95% interval", "p", "Verdict"]
+    return Table(headers, rows, text_columns=(0, 6))
+
+
+def _test(comparison: Comparison | None, metric: Metric) -> list[str]:
+    if comparison is None or comparison.verdict == "incomplete":
+        return ["", "", ""]
+    p = comparison.p_adjusted or comparison.p_value
+    return [
+        metric.shown(comparison.difference, "+"),
+        interval(comparison.interval, metric, "+"),
+        "-" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}",
     ]

@@ -1,8 +1,9 @@
-"""The documents of `survey` and `published`."""
+"""The documents of `survey` and `published`, and published scores beside a run's."""
 
 from typing import Any
 
-from voxeval.report.blocks import Block, Bullets, Heading, Paragraph, Table, number, plural
+from voxeval.report.blocks import Block, Bullets, Heading, Paragraph, Table, percent, plural
+from voxeval.runner.results.report import Report
 
 
 def survey(rows: list[dict[str, Any]]) -> list[Block]:
@@ -12,7 +13,7 @@ def survey(rows: list[dict[str, Any]]) -> list[Block]:
             *(str(row[key]) for key in ("session_id", "speakers", "speaker_changes")),
             f"{row['minutes']:.1f}",
             *(str(row[key]) for key in ("segments", "unscored_segments")),
-            number(row["overlap_share"]),
+            percent(row["overlap_share"]),
         ]
         for row in rows
     ]
@@ -33,7 +34,7 @@ def published(benchmarks: list[dict[str, Any]]) -> list[Block]:
                 each["benchmark"],
                 each["title"],
                 size,
-                *(_as_printed(own.get(key)) for key in keys),
+                *(as_printed(own.get(key)) for key in keys),
             ]
         )
     return [
@@ -44,12 +45,31 @@ def published(benchmarks: list[dict[str, Any]]) -> list[Block]:
     ]
 
 
-def published_table(systems: list[dict[str, Any]]) -> Table:
-    rows = [[s["name"], _as_printed(s), s["source"]] for s in systems]
-    return Table(["System", "DER %", "Source"], rows, text_columns=(0, 2))
+def published_beside(reports: dict[str, Report]) -> list[Block]:
+    found = {name: report.published for name, report in reports.items() if report.published}
+    if not found:
+        return []
+    first = next(iter(found.values()))
+    heading = Heading(f"Beside pyannote's published scores: {first.title}")
+    if first.comparable is False:
+        # The published figures stay out, or they would be quoted side by side all the same.
+        return [
+            heading,
+            Paragraph("Not comparable. The reference differs:"),
+            Bullets(first.reasons),
+        ]
+    rows = [[name, percent(own.der), "this run"] for name, own in found.items()]
+    rows += [[system["name"], as_printed(system), system["source"]] for system in first.systems]
+    checked = "Comparable: the reference matches." if first.comparable else "Comparability unknown."
+    note = " ".join([checked, "DER with no collar, overlap scored.", *first.reasons])
+    return [
+        heading,
+        Table(["System", "DER %", "Source"], rows, text_columns=(0, 2)),
+        Paragraph(note),
+    ]
 
 
-def _as_printed(system: dict[str, Any] | None) -> str:
+def as_printed(system: dict[str, Any] | None) -> str:
     """A second decimal would claim more than a source that gives one."""
     if system is None or system["der"] is None:
         return "-"

@@ -1,15 +1,18 @@
 """Draw a document as Markdown, in which users' text stays text."""
 
 import re
-from collections.abc import Sequence
 
+from voxeval.report import leaderboard, scores
 from voxeval.report.blocks import Block, Bullets, Heading, Paragraph, Table, Verdict, printable
+from voxeval.runner.results.leaderboard import Leaderboard
+from voxeval.runner.results.report import Report
 
 # An underscore inside a word starts no emphasis, and ids are easier to read without escapes.
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#]|(?<=\w):(?=//)")
 
 
-def render(blocks: Sequence[Block]) -> str:
+def render(result: Report | Leaderboard) -> str:
+    blocks = scores.document(result) if isinstance(result, Report) else leaderboard.document(result)
     return "\n\n".join(map(_draw, blocks)) + "\n"
 
 
@@ -23,9 +26,12 @@ def _draw(block: Block) -> str:
             return "\n".join(f"- {_escaped(item)}" for item in items)
         case Verdict(passed, reason):
             return f"**{'PASS' if passed else 'FAIL'}** {_escaped(reason)}"
-        case Table(headers, rows, footer, text_columns):
+        case Table(headers, rows, footer, text_columns, bold):
             rule = ["---" if column in text_columns else "---:" for column in range(len(headers))]
-            lines = [_cells(headers), rule, *map(_cells, rows + footer)]
+            body = list(map(_cells, rows + footer))
+            for row, column in bold:
+                body[row][column] = f"**{body[row][column]}**"
+            lines = [_cells(headers), rule, *body]
             return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 

@@ -1,100 +1,171 @@
-"""One system's report as a document."""
+"""One system's report as a document. Each section is a function, which the page uses too."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from voxeval.metrics.columns import Column, strictest_der
-from voxeval.metrics.counts import Scores, TimeErrors
-from voxeval.metrics.statistics import LEAST_RECORDINGS
+import numpy as np
+
+from voxeval.metrics.core.statistics import LEAST_RECORDINGS
+from voxeval.metrics.metric import Metric
+from voxeval.metrics.registry import find_metric
+from voxeval.metrics.row import Row
 from voxeval.report import findings
 from voxeval.report.blocks import (
     Block,
-    Bullets,
     Heading,
     Paragraph,
     Table,
     Verdict,
     clock,
-    number,
+    percent,
     plural,
     section,
 )
-from voxeval.report.listings import published_table
-from voxeval.runner.result import Report, Row
+from voxeval.report.listings import published_beside
+from voxeval.report.settings import settings_line
+from voxeval.runner.results.report import Report
+from voxeval.runner.results.totals import Total, defined, shown_parts
 
 _MOST_ROWS, _WORST_ROWS = 40, 15
 _PLACES = 5
-_PARTS = {"missed": "Miss", "false_alarm": "FA", "confusion": "Conf."}
 
 
 def document(report: Report, every_row: bool = True, details: bool = False) -> list[Block]:
     """Without `every_row`, a long corpus is cut to its worst recordings."""
-    title = report.task.replace("-", " ").capitalize()
-    blocks: list[Block] = [Heading(f"{title}: {plural(len(report.rows), 'recording')}", 1)]
-    rows = report.rows
-    if not every_row and len(rows) > _MOST_ROWS:
-        der = strictest_der(report.columns).name
-        rows = sorted(rows, key=lambda row: -(row.scores[der].value or 0))[:_WORST_ROWS]
+    blocks: list[Block] = [title(report)]
+    shown = list(range(len(report.rows)))
+    if not every_row and len(shown) > _MOST_ROWS:
+        metric = find_metric(report.metrics, None)
+        badness = metric.sign * np.nan_to_num(report.scores[metric.name].values)
+        shown = np.argsort(-badness, kind="stable")[:_WORST_ROWS].tolist()
         blocks.append(
             Paragraph(
-                f"The {_WORST_ROWS} with the highest DER are shown; totals count all. "
+                f"The {_WORST_ROWS} with the worst {metric.title} are shown; totals count all. "
                 "For every row, add -o scores.csv or -o report.html."
             )
         )
-    for name in dict.fromkeys(column.table for column in report.columns if column.table):
-        blocks += _table(report, name, rows)
+    first, *others = table_names(report)
+    blocks += table(report, first, shown)
+    blocks += section(findings.COSTS_TITLE, findings.costliest(report.total.findings))
+    for key, places in report.places.by_kind().items():
+        blocks += findings.places(findings.PLACE_TITLES[key], places[:_PLACES])
+    blocks += [block for name in others for block in table(report, name, shown)]
+    blocks += groups(report)
     if details:
         blocks += [block for row in report.rows for block in _details(row)]
-    blocks += published_beside({"This run": report})
-    blocks += section(findings.COSTS_TITLE, findings.costliest(report.total.failure_modes))
-    for key, places in report.worst().items():
-        blocks += findings.places(findings.PLACE_TITLES[key], places[:_PLACES])
-    blocks += section("Notes", list(map(str, report.notes)))
-    blocks.append(Paragraph(settings(report)))
-    blocks += [Verdict(check.passed, check.reason) for check in report.checks]
-    return blocks + [Verdict(False, f"strict: {error}") for error in report.strict_errors]
+    return blocks + remarks(report) + verdicts(report)
 
 
-def _table(report: Report, name: str, rows: Sequence[Row]) -> list[Block]:
-    columns = [column for column in report.columns if column.table == name]
-    split, total = strictest_der(report.columns), report.total
-    is_mixed = len({column.unit for column in columns}) > 1
+def title(report: Report) -> Heading:
+    count = plural(len(report.rows), "recording")
+    scope = f"{len(report.rows):,} of {plural(len(report.rows) + report.left_out, 'recording')}"
+    task = report.task.replace("-", " ").capitalize()
+    return Heading(f"{task}: {scope if report.left_out else count}", 1)
+
+
+def table_names(report: Report) -> list[str]:
+    return list(dict.fromkeys(metric.table for metric in report.metrics if metric.table))
+
+
+def table(report: Report, name: str, shown: Sequence[int]) -> list[Block]:
+    """The metrics of one table: a line for each of the `shown` rows, and the totals."""
+    metrics, total = [metric for metric in report.metrics if metric.table == name], report.total
+    in_percent = all(metric.unit == "%" for metric in metrics)
 
     def line(
-        label: str, cell: Callable[[Column], str], parts: Sequence[str] = ("",) * 3
+        label: str, cell: Callable[[Metric], str], parts: Callable[[Metric], list[str]] = _blank
     ) -> list[str]:
-        cells = [label]
-        for column in columns:
-            cells += [cell(column), *(parts if column is split else ())]
-        return cells
-
-    def scored(label: str, scores: Scores) -> list[str]:
-        values = {c.name: scores[c.name].value for c in columns if c.name in scores}
-        return line(label, lambda c: number(values.get(c.name), c), _parts(scores.get(split.name)))
+        return [label, *(text for metric in metrics for text in (cell(metric), *parts(metric)))]
 
     def bound(label: str, side: int) -> list[str]:
         bounds = total.intervals
-        return line(label, lambda c: number(bounds[c.name][side], c) if c.name in bounds else "")
+        return line(label, lambda m: m.shown(bounds[m.name][side]) if m.name in bounds else "")
 
-    headers = line("Recording", lambda c: c.heading if is_mixed else c.title, [*_PARTS.values()])
-    footer = [scored("Total", total.scores)]
+    def heading(metric: Metric) -> str:
+        return metric.title if in_percent or not metric.unit else f"{metric.title} ({metric.unit})"
+
+    footer = [
+        line(
+            "Total", lambda m: _total_cell(total, m), lambda m: _shares(m, total.parts.get(m.name))
+        )
+    ]
     if len(report.rows) > 1:
-        footer.append(line("Mean", lambda c: "" if c.is_sum else number(total.mean.get(c.name), c)))
-    if total.intervals:
+        footer.append(
+            line("Mean", lambda m: m.shown(total.mean[m.name]) if m.name in total.mean else "")
+        )
+    if any(metric.name in total.intervals for metric in metrics):
         footer += [bound("95% from", 0), bound("95% to", 1)]
-    table = Table(headers, [scored(row.id, row.scores) for row in rows], footer)
-    if name == "Segments":
-        for cells, row in zip(table.rows, rows, strict=True):
-            cells.insert(1, "{reference_speakers}/{predicted_speakers}".format_map(row.facts))
-        for cells in (headers, *footer):
-            cells.insert(1, "Speakers ref/hyp" if cells is headers else "")
-    return [Heading(name if is_mixed else f"{name}, in percent"), table]
+    columns = [column for metric in metrics for column in _columns(report, metric, shown)]
+    rows = [
+        [row_label(report.rows[index]), *cells]
+        for index, *cells in zip(shown, *columns, strict=True)
+    ]
+    headers = line(
+        "Recording", heading, lambda metric: list(metric.parts.values()) if metric.ranks else []
+    )
+    ids = [report.rows[index].session_id for index in shown]
+    blocks: list[Block] = [
+        Heading(f"{name}, in percent" if in_percent else name),
+        Table(headers, rows, footer, recordings=ids),
+    ]
+    gaps = dict.fromkeys(total.incomplete[m.name] for m in metrics if m.name in total.incomplete)
+    return blocks + [Paragraph(f"* Counts only what was answered: {gap}.") for gap in gaps]
 
 
-def _parts(errors: object) -> list[str]:
-    if not isinstance(errors, TimeErrors) or not errors.total:
-        return ["-"] * len(_PARTS)
-    return [number(getattr(errors, part) / errors.total) for part in _PARTS]
+def row_label(row: Row) -> str:
+    return row.session_id if row.has_output else f"{row.session_id} (no output)"
+
+
+def groups(report: Report) -> list[Block]:
+    if not report.groups:
+        return []
+    metrics = [metric for metric in report.metrics if metric.headline or metric.by_group]
+    rows = [
+        [name, str(total.sessions), *map(total.shown, metrics)]
+        for name, total in report.groups.items()
+    ]
+    headers = ["Group", "Recordings", *(metric.heading for metric in metrics)]
+    return [Heading("Groups"), Table(headers, rows)]
+
+
+def remarks(report: Report) -> list[Block]:
+    """The published scores, the notes and the settings."""
+    notes = section("Notes", list(map(str, report.notes)))
+    text = settings_line(report)
+    if 1 < report.total.sessions < LEAST_RECORDINGS:
+        text += f" Intervals need at least {LEAST_RECORDINGS} recordings."
+    return [*published_beside({"This run": report}), *notes, Paragraph(text)]
+
+
+def verdicts(report: Report) -> list[Block]:
+    checks = [Verdict(check.passed, check.reason) for check in report.checks]
+    return [*checks, *(Verdict(False, error) for error in report.strict_errors)]
+
+
+def _blank(metric: Metric) -> list[str]:
+    return [""] * len(metric.parts) if metric.ranks else []
+
+
+def _total_cell(total: Total, metric: Metric) -> str:
+    mark = "*" if metric.name in total.incomplete else ""
+    return metric.shown(total.values.get(metric.name)) + mark
+
+
+def _shares(metric: Metric, parts: Mapping[str, float] | None) -> list[str]:
+    return list(map(percent, metric.shares(parts))) if metric.ranks else []
+
+
+def _columns(report: Report, metric: Metric, shown: Sequence[int]) -> list[Sequence[str]]:
+    """A metric's column, and the columns of its parts."""
+    scores, formula = report.scores[metric.name], metric.formula
+    values = list(map(defined, scores.values[shown].tolist()))
+    if formula.of_one and formula.whole_numbers:
+        return [[f"{value:+.0f}" if value else "0" for value in values]]
+    columns: list[Sequence[str]] = [list(map(metric.shown, values))]
+    if metric.ranks and metric.parts and scores.counts is not None:
+        shares = (_shares(metric, parts) for parts in shown_parts(metric, scores.counts[shown]))
+        columns += zip(*shares, strict=True)
+    return columns
 
 
 def _details(row: Row) -> list[Block]:
@@ -107,48 +178,8 @@ def _details(row: Row) -> list[Block]:
             return clock(value, 3) if key.endswith(("start", "end")) else f"{value:.2f}"
         return str(value)
 
-    if not (details := row.facts["details"]):
+    if not row.details:
         return []
-    headers = [key.replace("_", " ").capitalize() for key in details[0]]
-    rows = [[cell(*item) for item in detail.items()] for detail in details]
-    return [Heading(f"Details of {row.id}"), Table(headers, rows, text_columns=())]
-
-
-def published_beside(reports: dict[str, Report]) -> list[Block]:
-    found = {name: report.published for name, report in reports.items() if report.published}
-    if not found:
-        return []
-    first = next(iter(found.values()))
-    blocks: list[Block] = [Heading(f"Beside pyannote's published scores: {first['title']}")]
-    if first["comparable"] is False:
-        # The published figures stay out, or they would be quoted side by side all the same.
-        return [
-            *blocks,
-            Paragraph("Not comparable. The reference differs:"),
-            Bullets(first["reasons"]),
-        ]
-    ours = [{"name": name, "der": own["der"], "source": "this run"} for name, own in found.items()]
-    checked = (
-        "Comparable: the reference matches." if first["comparable"] else "Comparability unknown."
-    )
-    note = " ".join([checked, "DER with no collar, overlap scored.", *first["reasons"]])
-    return [*blocks, published_table(ours + first["systems"]), Paragraph(note)]
-
-
-def settings(report: Report) -> str:
-    values, parts = report.settings, []
-    if "collars" in values:
-        parts.append("collar " + " and ".join(f"±{collar:g} s" for collar in values["collars"]))
-        parts.append("overlap skipped in DER" if values["skip_overlap"] else "overlap scored")
-        parts.append("inside the UEM" if values["uem"] else "no UEM")
-    else:
-        parts.append("no collar")
-    if "normalize" in values:
-        parts.append(f"normaliser {values['normalize']}")
-        parts.append("fillers dropped" if values["drop_fillers"] else "fillers kept")
-    text = f"Settings: {'; '.join(parts)}; engine {values['engine']}. Totals are pooled."
-    if 1 < report.total.sessions < LEAST_RECORDINGS:
-        text += f" Under {LEAST_RECORDINGS} recordings are too few for intervals."
-    if "cpwer" in report.total.scores and "tcpwer" not in report.total.scores:
-        text += " For tcpWER, install the extra `words`: pip install '.[words]' in the checkout."
-    return text
+    headers = [key.replace("_", " ").capitalize() for key in row.details[0]]
+    rows = [[cell(*item) for item in detail.items()] for detail in row.details]
+    return [Heading(f"Details of {row.session_id}"), Table(headers, rows, text_columns=())]

@@ -6,13 +6,15 @@ Tables are laid out here because rich takes eight seconds over a corpus's `--det
 import os
 import shutil
 import sys
-import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from click import style, unstyle
-from rich.cells import cell_len, chop_cells
 
+from voxeval.report import scores
 from voxeval.report.blocks import Block, Bullets, Heading, Paragraph, Table, Verdict, printable
+from voxeval.runner.results.leaderboard import Leaderboard
+from voxeval.runner.results.report import Report
 
 _WIDEST, _NARROWEST = 100, 60
 _GAP = "  "
@@ -20,16 +22,25 @@ _LABEL_WIDTH = 34  # that the first column may keep before other columns move to
 _LEAST_TEXT_WIDTH = 12
 
 
+def render_result(result: Report | Leaderboard, details: bool) -> str:
+    """Without `details`, a large corpus or a sweep is cut short."""
+    if isinstance(result, Report):
+        return render(scores.document(result, every_row=details, details=details))
+    from voxeval.report import leaderboard
+
+    return render(leaderboard.document(result, private=True, every_system=details))
+
+
 def render(blocks: Sequence[Block]) -> str:
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDEST
     width = max(_NARROWEST, min(columns, _WIDEST))
     lines: list[str] = []
-    for before, block in zip([None, *blocks], blocks, strict=False):
+    for before, block in pairwise([None, *blocks]):
         follows_title = isinstance(before, Heading) and before.level > 1
         same_list = isinstance(block, Verdict) and isinstance(before, Verdict)
         if before and not follows_title and not same_list and not isinstance(block, Bullets):
             lines.append("")
-        lines += _draw(block, width)
+        lines += _draw(block, width) if block else ()
     text = "\n".join(lines) + "\n"
     return unstyle(text) if os.environ.get("NO_COLOR") else text  # click strips it for a pipe
 
@@ -48,28 +59,43 @@ def _draw(block: Block, width: int) -> Iterator[str]:
             yield f"{label} " + "\n     ".join(_wrap(reason, width - 5))
         case Table():
             for number, widths in enumerate(_layouts(block, width)):
-                yield from [""] * bool(number)
+                if number:
+                    yield ""
                 yield from _table(block, widths)
+
+
+def _width(text: str) -> int:
+    if text.isascii() or max(text) < "\u0300":  # nothing wide or combining, so rich can wait
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def _wrap(text: str, width: int) -> list[str]:
     text = printable(text)
-    if cell_len(text) <= width:
+    if _width(text) <= width:
         return [text]
-    lines = textwrap.wrap(text, width, break_on_hyphens=False)
+    from textwrap import wrap
+
+    lines = wrap(text, width, break_on_hyphens=False)
+    if all(_width(line) <= width for line in lines):
+        return lines
+    from rich.cells import chop_cells
+
     return [part for line in lines for part in chop_cells(line, width)]  # wide characters
 
 
 def _natural_widths(block: Table, width: int) -> list[int]:
     """Each column's widest cell. Headings wrap at their spaces only if the table needs it."""
     body = [
-        max((cell_len(printable(row[column])) for row in block.rows + block.footer), default=0)
+        max((_width(printable(row[column])) for row in block.rows + block.footer), default=0)
         for column in range(len(block.headers))
     ]
-    whole = list(map(max, body, map(cell_len, block.headers)))
+    whole = list(map(max, body, map(_width, block.headers)))
     if sum(whole) + len(_GAP) * (len(whole) - 1) <= width:
         return whole
-    words = (map(cell_len, heading.split()) for heading in block.headers)
+    words = (map(_width, heading.split()) for heading in block.headers)
     return [max(cells, *own) for cells, own in zip(body, words, strict=True)]
 
 
@@ -94,23 +120,26 @@ def _total(widths: dict[int, int]) -> int:
 
 
 def _table(block: Table, widths: dict[int, int]) -> Iterator[str]:
-    def lines(row: list[str], at_bottom: bool = False) -> Iterator[str]:
+    def lines(row: list[str], number: int = -1, at_bottom: bool = False) -> Iterator[str]:
         cells = [_wrap(row[column], width) for column, width in widths.items()]
         height = max(map(len, cells))
         blanks = ([""] * (height - len(cell)) for cell in cells)
         cells = [b + c if at_bottom else c + b for c, b in zip(cells, blanks, strict=True)]
         for texts in zip(*cells, strict=True):
-            yield _GAP.join(map(padded, texts, widths)).rstrip()
+            spaced = zip(map(padded, texts, widths), widths, strict=True)
+            styled = (style(t, bold=True) if (number, at) in block.bold else t for t, at in spaced)
+            yield _GAP.join(styled).rstrip()
 
     def padded(text: str, column: int) -> str:
-        space = " " * (widths[column] - cell_len(text))
+        space = " " * (widths[column] - _width(text))
         return text + space if column in block.text_columns else space + text
 
     rule = ("─" if "utf" in (sys.stdout.encoding or "").lower() else "-") * _total(widths)
     yield from (style(line, bold=True) for line in lines(block.headers, at_bottom=True))
     yield rule
-    yield from (line for row in block.rows for line in lines(row))
-    yield from [rule] * bool(block.footer)
+    yield from (line for number, row in enumerate(block.rows) for line in lines(row, number))
+    if block.footer:
+        yield rule
     for number, row in enumerate(block.footer):
         yield from (
             style(line, dim=True) if number else style(line, bold=True) for line in lines(row)

@@ -1,108 +1,79 @@
-"""The calls that score one system."""
+"""The calls that score."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Executor
-from pathlib import Path
-from typing import Any, TypeAlias
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
 
-from pyannote.core import Annotation, Segment, Timeline
-
-from voxeval.converters import manifest as manifests
-from voxeval.converters.formats import R
-from voxeval.converters.sources import Loaded, PathLike, check_speaker_limit, load_uem, resolve
-from voxeval.converters.values import clean_name, span
-from voxeval.model.errors import InputError, located, quoted
-from voxeval.model.recording import Recording
-from voxeval.model.units import FALLBACK_TURN, Seconds, Span
-from voxeval.runner import gates, pairing
-from voxeval.runner import published as publications
-from voxeval.runner.alignment import ForcedAlignment
-from voxeval.runner.diarization import Diarization
-from voxeval.runner.evaluate import evaluate
-from voxeval.runner.result import Report
-from voxeval.runner.task import Session, Task
+from voxeval.converters.discovery import PathLike, resolve
+from voxeval.metrics.registry import metrics_for
+from voxeval.model.options import ALIGNMENT, DIARIZATION, Task, make_options
+from voxeval.runner import gates
+from voxeval.runner.evaluate import leaderboard_of, reports_of
+from voxeval.runner.inputs import corpus_of, system_names
+from voxeval.runner.ranking import ranking_metric
+from voxeval.runner.results.leaderboard import Leaderboard
+from voxeval.runner.results.report import Report
 from voxeval.runner.workers import Progress, Workers
 
-Turns: TypeAlias = PathLike | Annotation | Mapping[str, Annotation | PathLike]
-Spans: TypeAlias = Timeline | Segment | Iterable[Span]
-Uem: TypeAlias = PathLike | Spans | Mapping[str, Spans]
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 def score_diarization(
-    reference: Turns,
-    hypothesis: Turns,
+    reference: Any,
+    hypothesis: Any,
     *,
-    uem: Uem | None = None,
-    collars: Sequence[Seconds] = (0.25, 0.0),
-    skip_overlap: bool = False,
-    words: bool = True,
-    normalize: str = "basic",
-    drop_fillers: bool = False,
-    fallback_turn_seconds: Seconds = FALLBACK_TURN,
+    uem: Any = None,
     target: float | None = None,
     published: str | None = None,
-    engine: str = "numpy",
-    details: bool = False,
-    pictures: bool = False,
-    anonymize: bool = False,
     jobs: int | None = 1,
-    executor: Executor | None = None,
+    executor: "Executor | None" = None,
     progress: Progress | None = None,
+    **options: Any,
 ) -> Report:
     """Score who spoke when and, if both sides have text, who said which word.
 
-    Each side is a file, folder or glob, an `Annotation`, or a dict of either by recording id.
-    A collar is the seconds forgiven on each side of a boundary. `target` is the least segment
-    accuracy that passes. `pictures` keeps what an HTML report draws.
+    Args:
+        reference: A file, folder or glob; an `Annotation`; a DataFrame; a list of
+            `(start, end, speaker)`; a dict of these by recording id; or the files of a
+            pyannote.database protocol, whose `annotated` regions are then the UEM.
+        hypothesis: The same, or a pipeline's output that has `speaker_diarization`.
+        uem: The time to score: a path, a `Timeline`, `(start, end)` pairs, or a dict of these.
+        target: The least segment accuracy that passes, as a fraction.
+        published: A benchmark, such as `ami-ihm`, to set the DER beside pyannote's.
+        jobs: How many processes may work. None means one for each core.
+        executor: Runs the batches of recordings, in place of voxeval's own processes.
+        progress: Called with what is being done, how much is done, and how much there is.
+        **options: The command's options, such as `collars=[0.25, 0]` or `metrics=["overlap"]`.
+            `details=True` keeps every segment, and `pictures=True` what an HTML report draws.
+
+    Raises:
+        InputError: For bad input. Its message is one line.
     """
-    task = Diarization(
-        collars=collars,
-        skip_overlap=skip_overlap,
-        words=words,
-        normalize=normalize,
-        drop_fillers=drop_fillers,
-        fallback_turn_seconds=fallback_turn_seconds,
-        engine=engine,
-        details=details,
-        pictures=pictures,
-        anonymize=anonymize,
-    )
-    gate = None if target is None else gates.target_gate(target)
-    if published:
-        publications.benchmark(published)  # a misspelt name should not wait for the scores
-    references = _recordings(task, reference, "the reference")
-    hypotheses = _recordings(task, hypothesis, "the hypothesis")
-    report = _score(task, references, hypotheses, Workers(jobs, executor, progress), uem)
-    if gate:
-        report.checks.append(gates.check(gate, report, task.column(gate.metric)))
-    if published:
-        report.published = publications.compare(published, report.total)
-    return report
+    limits = [] if target is None else [gates.target_gate(target)]
+    corpus = corpus_of(reference, {"": hypothesis}, make_options(DIARIZATION, **options), uem)
+    corpus.gates, corpus.published = limits, published
+    return reports_of(corpus, Workers(jobs, executor, progress))[""]
 
 
 def score_forced_alignment(
-    gold: PathLike,
-    prediction: PathLike,
+    gold: Any,
+    prediction: Any,
     *,
-    segmentation: bool = False,
-    engine: str = "numpy",
-    details: bool = False,
-    pictures: bool = False,
-    anonymize: bool = False,
     jobs: int | None = 1,
-    executor: Executor | None = None,
+    executor: "Executor | None" = None,
     progress: Progress | None = None,
+    **options: Any,
 ) -> Report:
-    """Score an aligner's MMIF or Gentle JSON against gold TSVs. Each is a file, folder or glob."""
-    task = ForcedAlignment(
-        segmentation=segmentation,
-        engine=engine,
-        details=details,
-        pictures=pictures,
-        anonymize=anonymize,
-    )
-    return _score(task, task.load(gold), task.load(prediction), Workers(jobs, executor, progress))
+    """Score an aligner's times against gold times.
+
+    Args:
+        gold: A file, folder or glob; a list of `(start, end, text)`; or a dict of these by id.
+        prediction: The same.
+        jobs, executor, progress: As for `score_diarization`.
+        **options: The command's options, such as `tier="phones"` or `tolerances=[20]`.
+    """
+    corpus = corpus_of(gold, {"": prediction}, make_options(ALIGNMENT, **options), None)
+    return reports_of(corpus, Workers(jobs, executor, progress))[""]
 
 
 def score_manifest(
@@ -111,103 +82,85 @@ def score_manifest(
     strict: bool = False,
     target: float | None = None,
     jobs: int | None = 1,
-    executor: Executor | None = None,
+    executor: "Executor | None" = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Report:
-    """Score a VoxTerm manifest. `options` are `score_diarization`'s scoring options."""
+    """Score the sessions of a VoxTerm manifest.
+
+    Args:
+        path: The manifest's JSON file.
+        strict: Also hold the corpus to VoxTerm's benchmark rules.
+        target: The least segment accuracy that passes, in place of the manifest's.
+        jobs, executor, progress, **options: As for `score_diarization`.
+    """
+    from voxeval.runner.manifest import manifest_report
+
     options.setdefault("details", True)  # VoxTerm's scorer always lists the segments
-    task = Diarization(**options)
-    path = resolve(path)
-    manifest = manifests.read(path)
-    with located(path):
-        gate = gates.target_gate(manifest.target_segment_accuracy if target is None else target)
-        sessions, hypotheses, inputs = _manifest_sessions(task, manifest, path)
-    report = evaluate(task, sessions, hypotheses, Workers(jobs, executor, progress), (), inputs)
-    column = task.column(gate.metric)
-    report.checks.append(gates.check(gate, report, column))
-    report.strict_errors = gates.strict_errors(report.rows, gate, column) if strict else []
-    report.manifest = {
-        "manifest": None if task.anonymize else str(path),
-        "target_segment_accuracy": gate.min,
-        "strict": strict,
-        "strict_errors": report.strict_errors,
-        "benchmark_passed": report.passed and not report.strict_errors,
-    }
-    return report
+    workers = Workers(jobs, executor, progress)
+    return manifest_report(
+        resolve(path), make_options(DIARIZATION, **options), target, strict, workers
+    )
 
 
-def _manifest_sessions(
-    task: Diarization, manifest: manifests.Manifest, path: Path
-) -> tuple[list[Session[Recording]], dict[str, Recording], list[Path]]:
-    """The sessions, their hypotheses, and every file that was read."""
-    sessions, hypotheses, inputs = [], {}, [path]
-    folder = path.absolute().parent
-    for number, entry in enumerate(manifest.sessions, 1):
-        paths = {key: resolve(getattr(entry, key), folder) for key in ("events", "reference")}
-        with located("session", number):
-            events, labels = map(task.load, paths.values())
-            id = None if entry.id is None else clean_name(entry.id)
-            reference = pairing.only_recording(labels, id)
-            if reference.id in hypotheses:
-                raise InputError(f"repeats the id {quoted(reference.id)}; give each its own `id`")
-            hypotheses[reference.id] = pairing.only_recording(events, reference.id)
-        inputs += [*events.paths.values(), *labels.paths.values()]
-        audio = resolve(entry.audio, folder) if entry.audio else None
-        sessions.append(Session(reference, audio=audio, notes=entry.listed_notes(), paths=paths))
-    return sessions, hypotheses, inputs
+def score_batch(
+    *configs: PathLike,
+    run: bool = False,
+    force: bool = False,
+    systems: Collection[str] = (),
+    groups: Collection[str] = (),
+    metric: str | None = None,
+    max_regression: float | None = None,
+    pictures: bool = False,
+    anonymize: bool = False,
+    jobs: int | None = 1,
+    executor: "Executor | None" = None,
+    progress: Progress | None = None,
+) -> Leaderboard:
+    """Score the systems of each TOML config, and compare them with its baseline.
+
+    Args:
+        *configs: One for each corpus.
+        run: Run the systems' commands where outputs are missing or out of date, and import any
+            code that a config names.
+        force: With `run`, make every output again.
+        systems: Score only these.
+        groups: Score only these groups' recordings.
+        metric: What ranks the systems, in place of the configs' choice.
+        max_regression: Fail a system that is worse than the baseline by more than this.
+        pictures: Keep what an HTML report draws.
+        anonymize: Leave out names, ids, words and paths.
+        jobs, executor, progress: As for `score_diarization`.
+    """
+    from voxeval.runner.batch.request import Request, study_of
+
+    systems, groups = ([names] if isinstance(names, str) else names for names in (systems, groups))
+    request = Request(run, force, systems, groups, metric, max_regression, pictures, anonymize)
+    workers = Workers(jobs, executor, progress)
+    return leaderboard_of(study_of(list(map(resolve, configs)), request, workers), workers)
 
 
-def _score(
-    task: Task[R],
-    references: Loaded[R],
-    hypotheses: Loaded[R],
-    workers: Workers,
-    uem: Uem | None = None,
-) -> Report:
-    sessions = [Session(references.recordings[id]) for id in sorted(references.recordings)]
-    inputs = [*references.paths.values(), *hypotheses.paths.values()]
-    matched, notes = pairing.match(sessions, references.name, hypotheses)
-    if isinstance(uem, str | os.PathLike):
-        spans, paths = load_uem(uem)
-        sessions, inputs = pairing.with_uem(sessions, spans, uem), inputs + paths
-    elif uem is not None:
-        if not isinstance(uem, Mapping) and len(sessions) > 1:
-            raise InputError("for several recordings, give the UEM as a dict by recording id")
-        by_id = uem if isinstance(uem, Mapping) else {sessions[0].id: uem}
-        spans = {str(id): _spans(given) for id, given in by_id.items()}
-        sessions = pairing.with_uem(sessions, spans, "the UEM")
-    notes += [note.on("Reference") for note in references.notes]
-    notes += [note.on("Hypothesis") for note in hypotheses.notes]
-    return evaluate(task, sessions, matched, workers, notes, dict.fromkeys(inputs))
-
-
-def _spans(given: Spans) -> list[Span]:
-    segments = [given] if isinstance(given, Segment) else given
-    with located("the UEM"):
-        return [span(float(start), float(end)) for start, end in segments]
-
-
-def _recordings(task: Diarization, given: Turns, name: str) -> Loaded[Recording]:
-    if isinstance(given, str | os.PathLike):
-        return task.load(given)
-    if isinstance(given, Annotation):
-        given = {given.uri or "recording": given}
-    if not isinstance(given, Mapping):
-        raise TypeError(
-            f"{name} must be a path, an Annotation or a dict, not {type(given).__name__}"
-        )
-    if not given:
-        raise InputError(f"{name} holds no recording")
-    loaded: Loaded[Recording] = Loaded(name)
-    for key, value in given.items():
-        id = str(key)
-        if isinstance(value, Annotation):
-            loaded.recordings[id] = Recording.from_annotation(id, value)
-            check_speaker_limit(loaded.recordings[id])
-        else:
-            own = task.load(value)
-            loaded.add(
-                pairing.only_recording(own, id), own.paths.get(id) or min(own.paths.values())
-            )
-    return loaded
+def score_systems(
+    task: Task,
+    reference: PathLike,
+    hypotheses: Sequence[PathLike],
+    *,
+    uem: PathLike | None = None,
+    target: float | None = None,
+    published: str | None = None,
+    metric: str | None = None,
+    max_regression: float | None = None,
+    jobs: int | None = 1,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Leaderboard:
+    """Several hypotheses of the command line. The first is the baseline."""
+    checked = make_options(task, **options)
+    ranking_metric(metrics_for(checked), metric)  # a misspelt name should not wait for the scores
+    corpus = corpus_of(reference, system_names(hypotheses, checked.anonymize), checked, uem)
+    corpus.metric, corpus.published = metric, published
+    if target is not None:
+        corpus.gates.append(gates.target_gate(target))
+    if max_regression is not None:
+        corpus.gates.append(gates.Gate(max_regression=max_regression))
+    return leaderboard_of([corpus], Workers(jobs, progress=progress))

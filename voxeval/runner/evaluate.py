@@ -1,79 +1,202 @@
-"""Score one system's hypotheses against the sessions, whichever the task."""
+"""Score a study: every system of every corpus, whichever the task."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from itertools import chain
-from pathlib import Path
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
-from msgspec import structs, to_builtins
+import numpy as np
+from msgspec.structs import replace
 
-from voxeval.converters.formats import R
-from voxeval.model.notes import Note, gather
-from voxeval.model.privacy import public_ids
-from voxeval.runner.result import Report, Row, Totals
-from voxeval.runner.task import Session, Task
-from voxeval.runner.workers import Workers
+from voxeval.metrics.measure import Measured, cost, measure
+from voxeval.metrics.metric import Metric
+from voxeval.metrics.registry import find_metric, metrics_for
+from voxeval.metrics.row import Places, Row
+from voxeval.model.errors import a_few
+from voxeval.model.notes import Note, counted, gather
+from voxeval.model.options import Offset, Options
+from voxeval.model.privacy import stand_ins
+from voxeval.model.recording import Pair, Recording
+from voxeval.runner import gates, published
+from voxeval.runner.fingerprints import fingerprints
+from voxeval.runner.ranking import experiment_of
+from voxeval.runner.results.leaderboard import Leaderboard
+from voxeval.runner.results.report import Check, Report, recorded_options
+from voxeval.runner.results.totals import Scores, Total
+from voxeval.runner.selection import natural_order
+from voxeval.runner.study import Corpus, Session, Study, System
+from voxeval.runner.workers import Workers, collector_paused
 
 
-def evaluate(
-    task: Task[R],
-    sessions: Sequence[Session[R]],
-    hypotheses: Mapping[str, R],
-    workers: Workers,
-    notes: Iterable[Note] = (),
-    inputs: Iterable[Path] = (),
-    rivals: Iterable[R] = (),
+def leaderboard_of(study: Study, workers: Workers) -> Leaderboard:
+    """Score the systems of each corpus, and compare them."""
+    experiments = [
+        experiment_of(each.name, reports_of(each, workers), each.baseline, each.metric, each.gates)
+        for each in study
+    ]
+    inputs = (path for each in experiments for r in each.systems.values() for path in r.inputs)
+    return Leaderboard(experiments, list(dict.fromkeys(inputs)))
+
+
+def reports_of(corpus: Corpus, workers: Workers) -> dict[str, Report]:
+    """A report for each system of the corpus."""
+    metrics, digests = metrics_for(corpus.options), fingerprints(corpus.sessions)
+    for gate in corpus.gates:
+        gates.validate(gate, find_metric(metrics, gate.metric or corpus.metric))
+    if corpus.published:
+        published.benchmark(corpus.published)  # a misspelt name should not wait for the scores
+    reports = {}
+    for name, system in corpus.systems.items():
+        with collector_paused():
+            report = _report(corpus, system, metrics, digests, workers)
+        checks = list(_failed_commands(corpus, system, report))
+        for gate in corpus.gates:
+            if gate.applies_to(name, report) and gate.has_limits:
+                checks.append(gates.check(gate, report, find_metric(metrics, gate.metric)))
+        beside = _published(corpus, system, report, digests, workers)
+        reports[name] = replace(report, checks=checks, published=beside)
+    return reports
+
+
+def _report(
+    corpus: Corpus, system: System, metrics: list[Metric], digests: list[str], workers: Workers
 ) -> Report:
-    """`rivals` are other systems' hypotheses, whose names must hide the same ids as this one's."""
-    ids = [session.id for session in sessions]
-    pairs = list(zip(sessions, task.complete(hypotheses, ids), strict=True))
-    if task.anonymize:
-        known: Iterable[R] = chain((s.reference for s in sessions), hypotheses.values(), rivals)
-        shown = public_ids(dict.fromkeys(ids), (n for each in known for n in task.names(each)))
-        pairs = [(replace(s, reference=replace(s.reference, id=shown[s.id])), h) for s, h in pairs]
-    rows: list[Row] = workers.map(task.score, pairs, [task.cost(*pair) for pair in pairs])
-    for row, session in zip(rows, sessions, strict=True):
-        if task.details:
-            row.facts |= to_builtins(row.worst)
-        _add_session(row, session, task.anonymize)
-        if session.id not in hypotheses:
-            row.notes.append(Note("Recordings with no hypothesis, scored as all missed", 1))
-    if any("wer" in row.scores for row in rows):
-        for row in rows:
-            if "wer" not in row.scores:
-                row.notes.append(Note("Recordings without text, left out of the word scores", 1))
-
-    columns = [c for c in task.columns() if any(c.name in row.scores for row in rows)]
-    groups = dict.fromkeys(row.group for row in rows if row.group)
-    notes = [*notes, *gather((row.id, note) for row in rows for note in row.notes)]
-    settings = {"engine": task.engine, **task.settings(rows)}
-    settings["uem"] = any(session.uem is not None for session in sessions)
+    options, sessions = corpus.options, corpus.sessions
+    pairs = _pairs(corpus, system)
+    batches = workers.map(partial(measure, options), pairs, [cost(options, pair) for pair in pairs])
+    scores = {metric.name: _scores(metric, batches) for metric in metrics}
+    metrics = [metric for metric in metrics if scores[metric.name].measured.any()]
+    scores = {metric.name: scores[metric.name] for metric in metrics}
+    in_all_scores = np.logical_and.reduce([own.measured for own in scores.values()]).tolist()
+    rows = [
+        _with_session(row, session, pair, system, options, digest, is_whole)
+        for row, session, pair, digest, is_whole in zip(
+            (row for batch in batches for row in batch.rows),
+            *(sessions, pairs, digests, in_all_scores),
+            strict=True,
+        )
+    ]
+    notes = [
+        *corpus.notes,
+        *system.notes,
+        *gather((r.session_id, n) for r in rows for n in r.notes),
+    ]
+    groups: dict[str, list[int]] = {}
+    for index, row in enumerate(rows):
+        if row.group:
+            groups.setdefault(row.group, []).append(index)
+    names = sorted(groups, key=natural_order) if options.group_by else list(groups)
+    pooled = partial(Total.pool, metrics, scores, rows)
+    audio = [session.audio for session in sessions if session.audio]
     return Report(
-        task.name,
-        settings,
-        columns,
-        rows,
-        Totals.pool([row for row in rows if not row.separate], columns),
-        {name: Totals.pool([row for row in rows if row.group == name], columns) for name in groups},
-        [note.without_quote() for note in notes] if task.anonymize else notes,
-        [*inputs, *(session.audio for session in sessions if session.audio)],
+        options=recorded_options(options),
+        has_uem=any(session.uem is not None for session in sessions),
+        metrics=metrics,
+        rows=rows,
+        scores={name: replace(own, samples=None) for name, own in scores.items()},
+        total=pooled([index for index, row in enumerate(rows) if not row.separate]),
+        groups={name: pooled(groups[name]) for name in names},
+        places=Places.pool([row.places for row in rows]),
+        notes=[note.without_quote() for note in notes] if options.anonymize else notes,
+        left_out=corpus.left_out,
+        inputs=list(dict.fromkeys([*corpus.inputs, *system.inputs, *audio])),
     )
 
 
-def _add_session(row: Row, session: Session[R], anonymize: bool) -> None:
-    row.group, row.separate = session.group, session.separate
-    if session.group:
-        row.facts["group"] = session.group
-    if session.separate:
-        row.facts["separate"] = True
-        row.notes.append(Note("Recordings reported separately, outside the total", 1))
+def _pairs(corpus: Corpus, system: System) -> list[Pair]:
+    """Each session with its hypothesis, or with an empty one if the system gave none."""
+    options = corpus.options
+    public_ids = stand_ins((session.id for session in corpus.sessions), "recording")
+    transcribes = any(each.transcript is not None for each in system.hypotheses.values())
+    pairs = []
+    for session in corpus.sessions:
+        reference = session.reference
+        hypothesis = system.hypotheses.get(session.id) or Recording.from_turns(session.id)
+        if transcribes and hypothesis.transcript is None:  # it has missed every word here
+            hypothesis = replace(hypothesis, transcript=[])
+        if options.anonymize:
+            reference = replace(reference, id=public_ids[session.id])
+        offset = _offset(session, system, options)
+        has_output = session.id in system.hypotheses
+        pairs.append(
+            Pair(
+                reference, hypothesis, session.uem, offset, session.count_is_lower_bound, has_output
+            )
+        )
+    return pairs
+
+
+def _offset(session: Session, system: System, options: Options) -> Offset | None:
+    """A session's and a system's offsets add up. The run's is for pairs that have neither."""
+    own = [offset for offset in (session.offset, system.offset) if offset is not None]
+    if not own:
+        return options.offset
+    return "auto" if "auto" in own else sum(map(float, own))
+
+
+def _scores(metric: Metric, batches: Sequence[Measured]) -> Scores:
+    parts = [batch.counts[metric.name] for batch in batches]
+    if metric.formula.fields:
+        return Scores.from_counts(metric, np.concatenate(parts))
+    return Scores.from_samples(metric, [samples for part in parts for samples in part])
+
+
+def _with_session(
+    row: Row,
+    session: Session,
+    pair: Pair,
+    system: System,
+    options: Options,
+    digest: str,
+    in_all_scores: bool,
+) -> Row:
+    """Add what the metrics cannot know."""
+    notes = [*row.notes, *system.session_notes.get(session.id, ())]
+    notes += counted(
+        "Recordings with no hypothesis, scored as all missed", int(not pair.has_output)
+    )
+    notes += counted("Recordings without text, left out of the word scores", int(not in_all_scores))
+    notes += counted("Recordings reported separately, outside the total", int(session.separate))
     if session.count_is_lower_bound:
-        row.notes.append(Note("Reference: the speaker count is only a lower bound"))
-    if session.paths:
-        row.facts |= {key: None if anonymize else str(path) for key, path in session.paths.items()}
-    if anonymize:
-        return
-    if session.notes and row.failure_modes:
-        row.failure_modes = structs.replace(row.failure_modes, notes=list(session.notes))
-    if session.audio and row.picture is not None:
-        row.picture["audio"] = session.audio.absolute().as_uri()
+        notes.append(Note("Reference: the speaker count is only a lower bound"))
+    paths = {key: None if options.anonymize else str(path) for key, path in session.paths.items()}
+    more: dict[str, Any] = {}
+    if options.anonymize:
+        notes = [note.without_quote() for note in notes]
+    else:
+        if session.notes and (modes := row.findings.failure_modes) and pair.has_output:
+            modes = replace(modes, acoustics=replace(modes.acoustics, notes=list(session.notes)))
+            more["findings"] = replace(row.findings, failure_modes=modes)
+        if session.audio and row.picture is not None:
+            more["picture"] = row.picture | {"audio": session.audio.absolute().as_uri()}
+    return replace(
+        row,
+        has_output=pair.has_output and (pair.reference.is_empty or not pair.hypothesis.is_empty),
+        group=session.group,
+        separate=session.separate,
+        run_seconds=system.seconds.get(session.id),
+        digest=digest,
+        notes=notes,
+        **paths,
+        **more,
+    )
+
+
+def _failed_commands(corpus: Corpus, system: System, report: Report) -> list[Check]:
+    ids = zip(corpus.sessions, report.rows, strict=True)
+    failed = [row.session_id for session, row in ids if session.id in system.failed]
+    reason = f"the command failed on {a_few(failed, 10)}"
+    return [Check(passed=False, reason=reason, failed_sessions=failed)] if failed else []
+
+
+def _published(
+    corpus: Corpus, system: System, report: Report, digests: list[str], workers: Workers
+) -> published.Beside | None:
+    """Published DERs have no collar and score overlap, so other settings take a second run."""
+    if not (corpus.published and report.total.sessions):
+        return None
+    if not published.follows_its_rules(corpus.options):
+        options = published.with_its_rules(corpus.options)
+        report = _report(
+            replace(corpus, options=options), system, metrics_for(options), digests, workers
+        )
+    return published.beside(corpus.published, report.total)

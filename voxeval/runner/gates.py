@@ -1,29 +1,48 @@
-"""Limits that a system must meet, and the demands of VoxTerm's `--strict`."""
+"""Limits that a system must meet: on its own scores, or on how far it falls behind the baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from math import isfinite, isnan
+from typing import Any
 
 from msgspec import Struct, structs
 
-from voxeval.metrics.columns import Column
-from voxeval.metrics.counts import Counts, size_of
+from voxeval.metrics.metric import Metric
 from voxeval.model.errors import InputError, a_few
-from voxeval.runner.result import Check, Report, Row
+from voxeval.runner.results import comparison
+from voxeval.runner.results.report import Check, Report
+from voxeval.runner.results.totals import defined, mean, why_incomplete
 
 _SLACK = 1e-12  # a score that is exactly at its limit meets it, whatever the last bit says
-_STRICT_SESSIONS = 4
-_STRICT_FEWEST, _STRICT_MOST = 3, 5
 
 
 class Gate(Struct, frozen=True):
-    metric: str
+    """Inclusive limits on a metric.
+
+    Attributes:
+        metric: Only a gate on regression may leave it out, and then tests the ranking metric.
+        max_regression: How much worse than the baseline a system may be.
+        each: Test every recording, and not the total.
+        mean: Test the mean over recordings, and not the total.
+    """
+
+    metric: str | None = None
     max: float | None = None
     min: float | None = None
+    max_regression: float | None = None
     group: str | None = None
     each: bool = False
+    mean: bool = False
     system: str | None = None
 
-    def allows(self, counts: Counts | None) -> bool:
-        value = size_of(counts)
+    @property
+    def has_limits(self) -> bool:
+        return self.max is not None or self.min is not None
+
+    def applies_to(self, system: str, report: Report) -> bool:
+        in_scope = self.group in report.groups if self.group else report.total.sessions > 0
+        return self.system in (None, system) and in_scope
+
+    def allows(self, value: float | None) -> bool:
         if value is None:
             return False
         too_high = self.max is not None and value > self.max + _SLACK
@@ -31,66 +50,133 @@ class Gate(Struct, frozen=True):
 
 
 def target_gate(target: float) -> Gate:
+    """VoxTerm's target: the least segment accuracy that passes."""
     if not 0 < target <= 1:
         raise InputError(f"the target must be above 0 and at most 1 (90% is 0.9), not {target:g}")
     return Gate("segment_accuracy", min=target)
 
 
-def check(gate: Gate, report: Report, column: Column) -> Check:
+def validate(gate: Gate, metric: Metric) -> None:
+    """Refuse a gate that nothing could meet, or that everything would."""
+    limits = [limit for limit in (gate.min, gate.max) if limit is not None]
+    regression = [] if gate.max_regression is None else [gate.max_regression]
+    if not limits + regression or not all(map(isfinite, limits + regression)):
+        raise InputError("needs a number for `max`, `min` or `max_regression`")
+    if limits and gate.metric is None:
+        raise InputError("needs a `metric`")
+    # An error rate can pass 1, but a limit of 10 is a percentage that would pass everything.
+    percentages = [limit for limit in limits if limit >= 2] + [r for r in regression if r >= 1]
+    if metric.unit == "%" and percentages:
+        found = percentages[-1]
+        raise InputError(f"rates are fractions; write {found / 100:g} for {found:g}%")
+    if limits != sorted(limits):
+        raise InputError("`min` is above `max`, which nothing can meet")
+    if gate.each and gate.mean:
+        raise InputError("`each` and `mean` exclude each other; keep one")
+    if gate.mean and metric.formula.is_sum:
+        raise InputError(f"{metric.name} is a sum, which has no mean")
+    if regression and not metric.better:
+        raise InputError(f"{metric.name} is neither good nor bad, so it cannot regress")
+    if regression and regression[0] < 0:
+        raise InputError("the largest regression must be 0 or more")
+    if len(limits) == 1 and not (metric.better or metric.formula.is_sum or metric.origin):
+        raise InputError("a bias has a sign, so it needs both `min` and `max`")
+
+
+def check(gate: Gate, report: Report, metric: Metric) -> Check:
+    """Test a report against the gate's `min` and `max`."""
     limits = {"at least": gate.min, "at most": gate.max}
-    demand = " and ".join(f"{k} {_shown(v, column)}" for k, v in limits.items() if v is not None)
-    subject = f"{gate.metric} in {gate.group}" if gate.group else gate.metric
-    facts = {key: value for key, value in structs.asdict(gate).items() if key != "system"}
-    rows = [r for r in report.rows if (r.group == gate.group if gate.group else not r.separate)]
-    unanswered = [row.id for row in rows if gate.metric in row.unanswered]
-    pooled = (report.groups[gate.group] if gate.group else report.total).scores.get(gate.metric)
-    problems = [f"the system gave nothing to measure on {a_few(unanswered)}"] if unanswered else []
-    if not gate.each or size_of(pooled) is None:
-        reason = f"{subject} is {_found(pooled, gate, column)}; it must be {demand}"
-        passed = gate.allows(pooled) and not unanswered
-        return Check(passed, "; ".join([reason, *problems]), facts | {"value": size_of(pooled)})
-    # Where the reference has nothing to get wrong, such as changes in a monologue, nothing is.
-    found = {row.id: row.scores[gate.metric] for row in rows if gate.metric in row.scores}
-    failed = {
-        id: own
-        for id, own in found.items()
-        if id not in unanswered and own.terms != (0, 0) and not gate.allows(own)
-    }
+    demand = " and ".join(f"{k} {metric.with_unit(v)}" for k, v in limits.items() if v is not None)
+    total, rows = report.scope(gate.group)
+    subject, name = _subject(gate, metric), metric.name
+    value = (total.mean if gate.mean else total.values).get(name)
+    facts = _facts(structs.replace(gate, max_regression=None), metric)
+    if not gate.each or value is None:
+        found = _found(value, gate, metric) if name in total.values else "not measured"
+        reason = f"{subject} is {found}; it must be {demand}"
+        if name in total.incomplete:
+            reason += f"; the system is incomplete: {total.incomplete[name]}"
+        passed = gate.allows(value) and name not in total.incomplete
+        return Check(passed=passed, reason=reason, value=value, **facts)
+    scores, failed = report.scores[name], {}
+    sizes = scores.sizes(metric)
+    for index in rows:
+        id, size = report.rows[index].session_id, defined(float(sizes[index]))
+        # Where the reference has nothing to get wrong, such as changes in a monologue, nothing is.
+        is_empty = size is None and (scores.counts is None or not scores.counts[index].any())
+        if why_incomplete(metric, report.scores, [index]):
+            failed[id] = "incomplete"
+        elif not is_empty and not gate.allows(size):
+            failed[id] = _found(size, gate, metric)
+    reason = f"{subject} must be {demand} on each recording"
     if failed:
-        problems.append(a_few(f"{id} is {_found(own, gate, column)}" for id, own in failed.items()))
-    reason = "; ".join([f"{subject} must be {demand} on each recording", *problems])
-    return Check(not problems, reason, facts | {"failed_sessions": [*failed, *unanswered]})
+        reason += "; " + a_few(f"{id} is {found}" for id, found in failed.items())
+    return Check(passed=not failed, reason=reason, failed_sessions=list(failed), **facts)
 
 
-def strict_errors(rows: Sequence[Row], gate: Gate, column: Column) -> list[str]:
-    errors = []
-    if len(rows) < _STRICT_SESSIONS:
-        errors.append(f"at least {_STRICT_SESSIONS} sessions are needed; there are {len(rows)}")
-    for row in rows:
-        speakers, accuracy = row.facts["reference_speakers"], row.scores[gate.metric]
-        if not _STRICT_FEWEST <= speakers <= _STRICT_MOST:
-            errors.append(
-                f"{row.id} has {speakers} reference speakers; "
-                f"each session needs {_STRICT_FEWEST} to {_STRICT_MOST}"
-            )
-        if speakers == _STRICT_MOST and not gate.allows(accuracy):
-            errors.append(
-                f"{row.id} has {_STRICT_MOST} speakers and must reach the target of "
-                f"{_shown(gate.min or 0, column)}; it has {_found(accuracy, gate, column)}"
-            )
-    if all(row.facts["reference_speakers"] != _STRICT_MOST for row in rows):
-        errors.append(f"at least one session with {_STRICT_MOST} speakers is needed")
-    return errors
+def check_regression(
+    gate: Gate, reports: Mapping[str, Report], system: str, baseline: str, metric: Metric
+) -> Check:
+    """Test how much worse than the baseline a system is, and name what is behind a failure."""
+    new, old, limit = reports[system], reports[baseline], gate.max_regression or 0
+    subject = _subject(gate, metric)
+    facts = _facts(structs.replace(gate, max=None, min=None), metric)
+    for name, report in ((system, new), (baseline, old)):
+        total = report.scope(gate.group)[0]
+        if total.values.get(metric.name) is None or metric.name in total.incomplete:
+            why = total.incomplete.get(metric.name, "has no value for it")
+            reason = f"{subject} cannot be compared with {baseline}'s ({name}: {why})"
+            return Check(passed=False, reason=reason, **facts)
+    paired = comparison.paired_values(new, old, metric, gate.group)
+    changes = {id: metric.sign * (after - before) for id, before, after in paired}
+    worsening = max(changes.values()) if gate.each else _worsening(gate, new, old, metric)
+    passed = worsening <= limit + _SLACK
+    way = "worse" if worsening > 0 else "better"
+    where = " on one recording" if gate.each else ""
+    reason = (
+        f"{subject} is {metric.change(abs(worsening))} {way} than {baseline}'s{where}; "
+        f"it may be at most {metric.change(limit)} worse"
+    )
+    failed = [] if passed else [id for id, change in changes.items() if change > limit + _SLACK]
+    if failed:
+        worst = a_few(f"{id} ({metric.change(changes[id])})" for id in failed)
+        reason += f". Worst recordings: {worst}"
+    causes = comparison.cause_changes(new, old, gate.group) if metric.needs == "turns" else {}
+    grown = [f"{n.replace('_', ' ')} {100 * c:+.2f}" for n, c in causes.items() if c >= 5e-5]
+    if grown and not passed:
+        reason += f". Causes that grew, in DER points: {', '.join(grown[:3])}"
+    return Check(passed=passed, reason=reason, value=worsening, failed_sessions=failed, **facts)
 
 
-def _found(counts: Counts | None, gate: Gate, column: Column) -> str:
-    if counts is None or counts.size is None:
-        return "not measured" if counts is None else "undefined"
-    shown = _shown(counts.size, column)
-    limits = (_shown(limit, column) for limit in (gate.min, gate.max) if limit is not None)
+def _worsening(gate: Gate, new: Report, old: Report, metric: Metric) -> float:
+    """A baseline that lacks recordings is easy to beat, so its other recordings count too."""
+    (total, rows), (base, _) = new.scope(gate.group), old.scope(gate.group)
+    answered = [index for index in rows if old.rows[index].has_output]
+    if gate.mean:
+        new_sizes, old_sizes = (report.scores[metric.name].sizes(metric) for report in (new, old))
+        changes = [
+            mean(new_sizes[chosen] - old_sizes[chosen]) or 0.0 for chosen in (rows, answered)
+        ]
+    else:
+        changes = [(total.values[metric.name] or 0) - (base.values[metric.name] or 0)]
+        changes.append(comparison.pooled_difference(new, old, metric, answered))
+    return max(metric.sign * change for change in changes if not isnan(change))
+
+
+def _subject(gate: Gate, metric: Metric) -> str:
+    subject = f"the mean of {metric.name}" if gate.mean else metric.name
+    return f"{subject} in {gate.group}" if gate.group else subject
+
+
+def _facts(gate: Gate, metric: Metric) -> dict[str, Any]:
+    keys = {key: value for key, value in structs.asdict(gate).items() if key != "system"}
+    return keys | {"metric": metric.name}
+
+
+def _found(value: float | None, gate: Gate, metric: Metric) -> str:
+    if value is None:
+        return "undefined"
+    shown = metric.with_unit(value)
+    limits = (metric.with_unit(limit) for limit in (gate.min, gate.max) if limit is not None)
     # A miss by less than the rounding would read as "is 5.00%; it must be at most 5.00%".
-    return f"just outside {shown}" if shown in limits and not gate.allows(counts) else shown
-
-
-def _shown(value: float, column: Column) -> str:
-    return f"{value:.2%}" if column.unit == "%" else f"{value:.6g} {column.unit}".strip()
+    return f"just outside {shown}" if shown in limits and not gate.allows(value) else shown

@@ -1,43 +1,56 @@
 """Which hypothesis and which UEM go with each reference. Ids match whole, or not at all."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Container, Mapping, Sequence
 
-from voxeval.converters.formats import R
-from voxeval.converters.sources import Loaded
+from msgspec.structs import replace
+
+from voxeval.converters.loading import Loaded
 from voxeval.model.errors import InputError, a_few, quoted
 from voxeval.model.notes import Note
 from voxeval.model.recording import Recording
 from voxeval.model.units import Span
-from voxeval.runner.task import Session
+from voxeval.runner.study import Session, System
 
 
-def match(
-    sessions: Sequence[Session[R]], reference_name: str, hypotheses: Loaded[R]
-) -> tuple[dict[str, R], list[Note]]:
-    """The hypotheses by session id, and notes on those that belong to no session."""
+def match(sessions: Sequence[Session], references: Loaded, hypotheses: Loaded) -> System:
+    """A system with these hypotheses by session id, and notes on those of no session."""
     found = hypotheses.recordings
-    if len(sessions) == len(found) == 1:
-        session, only = sessions[0], next(iter(found.values()))
-        differ = session.id_among(found) != only.id and all(
-            isinstance(side, Recording) and side.id_is_written for side in (session.reference, only)
-        )
-        note = Note("The two files name different recordings; scored as one", quote=only.id)
-        return {session.id: only}, [note] if differ else []
-    ids = {s.id: s.id_among(found) for s in sessions}
-    matched = {id: found[theirs] for id, theirs in ids.items() if theirs in found}
-    if not matched:
-        raise InputError(
-            f"no recording id in common: {reference_name} has {a_few(map(quoted, ids))}, and "
-            f"{hypotheses.name} has {a_few(map(quoted, found))}; give both sides the same ids"
-        )
+    ids = {session.id: session.id_among(found) for session in sessions}
+    refuse_unread(references, found)
+    refuse_unread(hypotheses, ids)
+    system = System(
+        {id: found[written] for id, written in ids.items() if written in found},
+        [note.on("Hypothesis") for note in hypotheses.notes],
+        list(dict.fromkeys(hypotheses.paths.values())),
+    )
     used = set(ids.values())
-    spare = tuple(id for id in found if id not in used)
-    note = Note("Hypotheses with no reference, not scored", len(spare), quote=a_few(spare))
-    return matched, [note] if spare else []
+    spare = [id for id in found if id not in used]
+    are_two_files = references.named_outright and hypotheses.named_outright
+    if are_two_files and len(sessions) == len(found) == len(spare) == 1:
+        only = system.hypotheses[sessions[0].id] = found[spare[0]]
+        if only.id_is_written and sessions[0].reference.id_is_written:
+            text = "The two files name different recordings; scored as one"
+            system.notes.append(Note(text, quote=only.id))
+    elif not system.hypotheses:
+        raise InputError(
+            f"no recording id in common: {references.name} has {a_few(map(quoted, ids))}, and "
+            f"{hypotheses.name} has {a_few(map(quoted, found))}; give both sides the same ids, "
+            "or cut them alike with --id-pattern"
+        )
+    elif spare:
+        text = "Hypotheses with no reference, not scored"
+        system.notes.append(Note(text, len(spare), quote=a_few(spare)))
+    return system
 
 
-def only_recording(loaded: Loaded[R], id: str | None) -> R:
+def refuse_unread(side: Loaded, other_ids: Container[str]) -> None:
+    """A file that was passed over is an error if the other side has its recording."""
+    for id, error in side.passed_over.items():
+        if id in other_ids and id not in side.recordings:
+            raise InputError(f"{error} (the other side has the recording {quoted(id)})")
+
+
+def only_recording(loaded: Loaded, id: str | None) -> Recording:
     """The recording that a session's own file holds, under the session's id."""
     found = loaded.recordings
     if id in found:
@@ -51,13 +64,6 @@ def only_recording(loaded: Loaded[R], id: str | None) -> R:
     return replace(recording, id=id or recording.id)
 
 
-def with_uem(
-    sessions: Sequence[Session[R]], spans: Mapping[str, list[Span]], name: object
-) -> list[Session[R]]:
-    ids = [session.id_among(spans) for session in sessions]
-    if lacking := [id for id in ids if id not in spans]:
-        raise InputError(
-            f"{name}: has no span for {a_few(map(quoted, lacking))}; "
-            "a UEM must list every reference recording"
-        )
-    return [replace(session, uem=spans[id]) for session, id in zip(sessions, ids, strict=True)]
+def with_uem(sessions: Sequence[Session], spans: Mapping[str, list[Span]]) -> list[Session]:
+    """The sessions with their spans. One that the UEM does not list gets none."""
+    return [replace(session, uem=spans.get(session.id_among(spans))) for session in sessions]

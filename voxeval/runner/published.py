@@ -1,26 +1,43 @@
 """pyannote's published scores, and the check that a run may be set beside them."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, structs
 
 from voxeval.model.errors import unknown
+from voxeval.model.options import Options
+from voxeval.runner.results.totals import Total
 
-if TYPE_CHECKING:
-    from voxeval.runner.result import Totals
-
-# Counts that every diarization row carries for this check, whatever the run's own settings.
-COMPARABLE_DER = "der with no collar and with overlap"
-REFERENCE_SPEAKERS = "reference speakers"
-
+PUBLISHED_DER = "der@0"
 _README_SYSTEMS = ("pyannote 3.1", "pyannote community-1", "pyannote precision-2")
 _SPEECH_TOLERANCE = 1e-4
 
 
+class Beside(Struct, frozen=True):
+    """A run beside a benchmark's published scores.
+
+    Attributes:
+        comparable: Whether the reference is the published one. None if that cannot be checked.
+        reasons: What differs.
+        der: This run's, with no collar and with overlap scored.
+        systems: The published scores, each with its source.
+    """
+
+    benchmark: str
+    title: str
+    comparable: bool | None
+    reasons: list[str]
+    der: float | None
+    systems: list[dict[str, Any]]
+
+
 @cache
 def _catalogue() -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath("published.toml").read_text("utf-8"))
+    import tomllib
+
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 
 
 def benchmark_names() -> list[str]:
@@ -43,26 +60,33 @@ def benchmark(name: str) -> dict[str, Any]:
     return {"benchmark": name.lower(), **reference, "systems": systems}
 
 
-def compare(name: str, total: "Totals") -> dict[str, Any]:
-    theirs, ours = benchmark(name), total.scores[COMPARABLE_DER].to_json()
-    speakers = total.scores[REFERENCE_SPEAKERS].value
-    known = theirs["recordings"] is not None
-    reasons = [] if known else ["the published reference's size is not known, so it is unchecked"]
-    if known and total.sessions != theirs["recordings"]:
-        reasons.append(f"recordings: {total.sessions} here, {theirs['recordings']} published")
-    if known and abs(ours["total"] / theirs["speech"] - 1) > _SPEECH_TOLERANCE:
+def follows_its_rules(options: Options) -> bool:
+    """Whether a run has the DER that is published: no collar, overlap scored, turns as written."""
+    is_plain = options.convention == "pyannote" and not (options.skip_overlap or options.bridge)
+    return is_plain and 0 in options.collars
+
+
+def with_its_rules(options: Options) -> Options:
+    return structs.replace(
+        Options(collars=(0.0,), words=False), offset=options.offset, engine=options.engine
+    )
+
+
+def beside(name: str, total: Total) -> Beside:
+    """Check that the reference of a run that follows its rules is the benchmark's."""
+    known = benchmark(name)
+    speech, speakers = total.parts[PUBLISHED_DER]["total"], total.values["reference_speakers"]
+    has_size = known["recordings"] is not None
+    reasons = (
+        [] if has_size else ["the published reference's size is not known, so it is unchecked"]
+    )
+    if has_size and total.sessions != known["recordings"]:
+        reasons.append(f"recordings: {total.sessions} here, {known['recordings']} published")
+    if has_size and abs(speech / known["speech"] - 1) > _SPEECH_TOLERANCE:
+        reasons.append(f"reference speech: {speech:.2f} s here, {known['speech']:.2f} s published")
+    if known["speakers"] not in (None, speakers):
         reasons.append(
-            f"reference speech: {ours['total']:.2f} s here, {theirs['speech']:.2f} s published"
+            f"speakers summed over recordings: {speakers:.0f} here, {known['speakers']} published"
         )
-    if theirs["speakers"] not in (None, speakers):
-        reasons.append(
-            f"speakers summed over recordings: {speakers} here, {theirs['speakers']} published"
-        )
-    return {
-        "benchmark": theirs["benchmark"],
-        "title": theirs["title"],
-        "comparable": not reasons if known else None,
-        "reasons": reasons,
-        "der": ours["rate"],
-        "systems": theirs["systems"],
-    }
+    comparable, der = not reasons if has_size else None, total.values[PUBLISHED_DER]
+    return Beside(known["benchmark"], known["title"], comparable, reasons, der, known["systems"])

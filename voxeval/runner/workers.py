@@ -1,17 +1,19 @@
 """Divide recordings into batches, and spread those over processes when the work repays it."""
 
 import gc
-import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from voxeval.metrics.overlay import MAX_RECORDINGS
+from msgspec import Struct
+
+from voxeval.metrics.core.overlay import MAX_RECORDINGS
 from voxeval.model.errors import InputError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -20,14 +22,15 @@ Progress = Callable[[str, int, int], None]  # what, done, of how many
 
 # Costs are rough microseconds. A batch this size spreads numpy's cost per call thinly.
 _BATCH_COST = 60_000
-# A forked worker is ready at once; any other imports pyannote.metrics again first.
+# A forked worker is ready at once; any other must start Python and import voxeval first.
 _WORTH_FORKING, _WORTH_SPAWNING = 1_500_000, 4_000_000
 
 
-@dataclass(frozen=True)
-class Workers:
+class Workers(Struct, frozen=True):
+    """Where the work runs, and who hears of its progress."""
+
     jobs: int | None = 1  # None for one a core
-    executor: Executor | None = None
+    executor: "Executor | None" = None
     progress: Progress | None = None
 
     def __post_init__(self) -> None:
@@ -35,16 +38,18 @@ class Workers:
             raise InputError(f"jobs must be 1 or more, not {self.jobs}")
 
     def map(
-        self, work: Callable[[Sequence[T]], list[U]], items: Sequence[T], costs: Sequence[float]
+        self, work: Callable[[Sequence[T]], U], items: Sequence[T], costs: Sequence[float]
     ) -> list[U]:
         """`work` on every batch. Batches are the same however many workers there are."""
         batches = list(_batches(items, costs))
         done: list[U] = []
         with self._mapper(len(batches), sum(costs)) as mapper:
             self.report("Scoring", 0, len(items))
-            for results in mapper(work, batches):
-                done += results
-                self.report("Scoring", len(done), len(items))
+            finished = 0
+            for batch, result in zip(batches, mapper(work, batches), strict=True):
+                done.append(result)
+                finished += len(batch)
+                self.report("Scoring", finished, len(items))
         return done
 
     def report(self, what: str, done: int, total: int) -> None:
@@ -54,18 +59,29 @@ class Workers:
     @contextmanager
     def _mapper(self, batches: int, cost: float) -> Iterator[Callable[..., Iterator[Any]]]:
         jobs = min(self.jobs or os.cpu_count() or 1, batches, 61)  # Windows allows no more
-        method = multiprocessing.get_start_method(allow_none=True)
-        forks = (method or multiprocessing.get_all_start_methods()[0]) == "fork"
         if self.executor:
             yield self.executor.map
-        elif jobs < 2 or cost < (_WORTH_FORKING if forks else _WORTH_SPAWNING):
+        elif jobs < 2 or cost < _WORTH_FORKING or (cost < _WORTH_SPAWNING and not _forks()):
             yield map
         else:
+            from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
             pool = ProcessPoolExecutor(jobs, initializer=_die_quietly)
             try:
                 yield pool.map
+            except BrokenExecutor:
+                raise InputError(
+                    "a worker process was killed, perhaps for lack of memory; try --jobs 1"
+                ) from None
             finally:
                 pool.shutdown(cancel_futures=True)
+
+
+def _forks() -> bool:
+    import multiprocessing
+
+    method = multiprocessing.get_start_method(allow_none=True)
+    return (method or multiprocessing.get_all_start_methods()[0]) == "fork"
 
 
 @contextmanager

@@ -67,7 +67,7 @@ for (const table of document.querySelectorAll(".sortable")) {
   // From the right, since each chart adds a column.
   for (let column = headers.length - 1; column > 0; column--) {
     const header = headers[column];
-    if (header === "Miss") stackErrors(table, column);
+    if (header === "Miss ±0") stackErrors(table, column);
     if (header === "Change") drawChanges(table, column);
     if (header === "95% interval") drawIntervals(table, column, headers[column - 1] === "Diff.");
   }

@@ -1,0 +1,1 @@
+"""Steps that many readers share: times, names, JSON, tables and timed words."""

@@ -1,0 +1,1 @@
+"""Write recordings in other formats, and write any file safely."""

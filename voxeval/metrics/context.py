@@ -1,0 +1,50 @@
+"""A batch of recordings, and the steps that several metrics share, each done on first use."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from voxeval.metrics.core.overlay import Overlay
+from voxeval.metrics.core.scoring import Scoring
+from voxeval.model.options import Options
+from voxeval.model.recording import Pair
+from voxeval.model.units import Seconds
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def once(step: Callable[Concatenate["Context", P], T]) -> Callable[Concatenate["Context", P], T]:
+    """Keep a step's result in its context, so that every metric can ask for it."""
+
+    @wraps(step)
+    def remembered(context: "Context", /, *arguments: P.args, **named: P.kwargs) -> T:
+        key = step, arguments, *named.items()
+        if key not in context.results:
+            context.results[key] = step(context, *arguments, **named)
+        result: T = context.results[key]
+        return result
+
+    return remembered
+
+
+class Context:
+    """What a metric computes from. Anything by recording is in the order of `pairs`."""
+
+    def __init__(self, pairs: Sequence[Pair], options: Options) -> None:
+        self.pairs, self.options = pairs, options
+        self.results: dict[Hashable, Any] = {}
+
+    @cached_property
+    def overlay(self) -> Overlay:
+        return Overlay(self.pairs)
+
+    @once
+    def scoring(self, collar: Seconds, skip_overlap: bool) -> Scoring:
+        """The overlay under these weights, with its best mapping."""
+        return Scoring.optimal(self.overlay, collar, skip_overlap)
+
+    @property
+    def plain(self) -> Scoring:
+        """With no collar, and with overlap scored."""
+        return self.scoring(0.0, False)

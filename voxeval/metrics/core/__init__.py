@@ -1,0 +1,1 @@
+"""The numerical core: the overlay of two sides, mappings, and statistics."""

@@ -1,0 +1,214 @@
+"""Reference and hypothesis laid over each other once. Every time metric is a view of this.
+
+All turn boundaries, sorted, cut time into *intervals* in which nobody starts or stops. A turn is
+a range of intervals. A UEM, a collar or skipped overlap is a *weight* on the intervals: how much
+of each is scored. Nothing is sampled into frames, and nothing is speakers x intervals.
+
+Time is counted in whole nanoseconds, so sums are exact and ties are real ties. Many recordings
+lie far apart on the one axis, because numpy's cost per call outweighs its work on a short one.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from voxeval.metrics.core.ranges import depth, overlapping, prefix_sums
+from voxeval.model.recording import UNATTRIBUTED, Pair, Recording
+from voxeval.model.units import MAX_SECONDS, SAME_TIME, Bools, Floats, Ints, Seconds, Span
+
+TICKS = 10**9  # in a second
+SAME_TICK = round(SAME_TIME * TICKS)
+MAX_RECORDINGS = 250
+_SLOT = 2**55  # a recording's stretch of the axis; 250 of them fit in 64 bits
+_ALL_TIME = [(-1.5 * MAX_SECONDS, 1.5 * MAX_SECONDS)]
+
+
+class Side:
+    """The turns of the references or of the hypotheses, in time order.
+
+    Speakers are numbered through all recordings; recording `r` owns `offsets[r]:offsets[r + 1]`.
+    """
+
+    def __init__(self, recordings: Sequence[Recording], first: Ints, stop: Ints, size: int):
+        self.names = [name for recording in recordings for name in recording.speakers]
+        counts = np.array([len(recording.speakers) for recording in recordings])
+        self.offsets = prefix_sums(counts)
+        self.speaker_recording = np.repeat(np.arange(len(recordings)), counts)
+        self.is_person = np.array([name != UNATTRIBUTED for name in self.names], bool)
+
+        turn_counts = np.array([len(recording.labels) for recording in recordings])
+        self.turn_offsets = prefix_sums(turn_counts)
+        self.recording = np.repeat(np.arange(len(recordings)), turn_counts)
+        labels = np.concatenate([recording.labels for recording in recordings])
+        self.file_order = np.argsort(first, kind="stable")
+        self.first, self.stop = first[self.file_order], stop[self.file_order]
+        self.speaker = labels[self.file_order] + self.offsets[self.recording]
+
+        # How far the same speaker's earlier turns reach. Keys keep the speakers from mixing.
+        self._by_speaker = np.argsort(self.speaker * len(first) + np.arange(len(first)))
+        keys = self.speaker[self._by_speaker] * size
+        reach = np.maximum.accumulate(keys + self.stop[self._by_speaker])
+        reached = np.zeros_like(self.first)
+        reached[self._by_speaker[1:]] = reach[:-1] - keys[1:]
+        self.overlaps_own: Bools = reached > self.first
+        # From `fresh` on, a turn is speech that no earlier turn of its speaker has counted.
+        self.fresh = np.clip(reached, self.first, self.stop)
+        self.active = depth(self.fresh, self.stop, size)  # speakers in each interval
+
+    @cached_property
+    def merged(self) -> tuple[Ints, Ints]:
+        """Each speaker's overlapping turns as one, as (first turn, stop). Touching ones stay."""
+        opens = np.flatnonzero(~self.overlaps_own[self._by_speaker])
+        turns, stops = self._by_speaker[opens], self.stop[self._by_speaker]
+        return turns, np.maximum.reduceat(stops, opens) if len(opens) else stops
+
+    def turns_of(self, recording: int) -> slice:
+        return slice(self.turn_offsets[recording], self.turn_offsets[recording + 1])
+
+    def speech(self, sums: Ints) -> Floats:
+        """Each speaker's scored ticks, given the prefix sums of the weights."""
+        return totals(self.speaker, sums[self.stop] - sums[self.fresh], len(self.names))
+
+    def per_recording(self, by_speaker: Floats | Bools) -> Floats:
+        return totals(self.speaker_recording, by_speaker, len(self.offsets) - 1)
+
+    def sum_turns(self, by_turn: Floats | Ints | Bools) -> Floats:
+        return totals(self.recording, by_turn, len(self.offsets) - 1)
+
+
+class Overlay:
+    def __init__(self, pairs: Sequence[Pair]) -> None:
+        if len(pairs) > MAX_RECORDINGS:
+            raise ValueError(f"an overlay holds at most {MAX_RECORDINGS} recordings")
+        self.pairs = pairs
+        references = [pair.reference for pair in pairs]
+        hypotheses = [pair.hypothesis for pair in pairs]
+        self.ticks, (reference, hypothesis, whole, uem, unscored) = _cut(
+            _turn_ticks(references),
+            _turn_ticks(hypotheses),
+            _span_ticks([_ALL_TIME] * len(pairs)),
+            _span_ticks([_ALL_TIME if pair.uem is None else pair.uem for pair in pairs]),
+            _span_ticks([recording.unscored for recording in references]),
+        )
+        size = len(self.ticks)
+        self.reference = Side(references, reference[0], reference[1], size)
+        self.hypothesis = Side(hypotheses, hypothesis[0], hypothesis[1], size)
+        self.first_interval: Ints = whole[0]  # of each recording
+        self.in_region = (depth(uem[0], uem[1], size) > 0) & (
+            depth(unscored[0], unscored[1], size) == 0
+        )
+        # Silence on both sides is in no metric, so it weighs nothing.
+        counted = self.in_region & (self.reference.active + self.hypothesis.active > 0)
+        self.region: Ints = np.diff(self.ticks, append=self.ticks[-1]) * counted
+        self.region_sums = prefix_sums(self.region)
+
+    @cached_property
+    def overlaps(self) -> "Overlaps":
+        return Overlaps(self.reference, self.hypothesis, len(self.ticks))
+
+    def weights(self, collar: Seconds = 0.0, skip_overlap: bool = False) -> Ints:
+        """The scored ticks of each interval. `collar` is for each side of a reference boundary."""
+        weights = self.region * (self.reference.active < 2) if skip_overlap else self.region
+        if collar <= 0:
+            return weights
+        turns, stops = self.reference.merged
+        is_edge = np.zeros(len(self.ticks), bool)
+        is_edge[self.reference.first[turns]] = is_edge[stops] = True
+        # Nobody starts inside an interval, so only the edges before and after it can cut it.
+        before = np.maximum.accumulate(np.where(is_edge, self.ticks, -_SLOT))
+        after = np.where(is_edge, self.ticks, self.ticks[-1] + _SLOT)
+        after = np.minimum.accumulate(after[::-1])[::-1]
+        reach = round(min(collar, MAX_SECONDS) * TICKS)
+        ends = np.minimum(self.ticks[1:], after[1:] - reach)
+        left = np.append(ends - np.maximum(self.ticks[:-1], before[:-1] + reach), 0)
+        return np.where(left > SAME_TICK, np.minimum(left, weights), 0)
+
+    def total(self, weights: Ints, counts: Ints | Bools) -> Floats:
+        """Each recording's ticks, with every interval taken `counts` times."""
+        return np.add.reduceat(np.multiply(weights, counts, dtype=float), self.first_interval)
+
+    def seconds_at(self, intervals: Ints) -> Floats:
+        """When these intervals begin, on their recording's own clock."""
+        return (self.ticks[intervals] % _SLOT - _SLOT // 2) / TICKS
+
+    def recording_of(self, intervals: Ints) -> Ints:
+        return self.ticks[intervals] // _SLOT
+
+    def region_spans(self, recording: int) -> list[Span]:
+        """The UEM, united, less the unscored spans."""
+        first, stop = np.append(self.first_interval, len(self.ticks))[recording : recording + 2]
+        edges = np.flatnonzero(np.diff(self.in_region[first:stop], prepend=False)) + first
+        times = self.seconds_at(edges).tolist()
+        return list(zip(times[::2], times[1::2], strict=True))
+
+
+class Overlaps:
+    """The pairs of turns that overlap, and the *links* they make from speakers to clusters."""
+
+    def __init__(self, reference: Side, hypothesis: Side, size: int) -> None:
+        self.reference_turn, self.hypothesis_turn = overlapping(
+            (reference.first, reference.stop), (hypothesis.first, hypothesis.stop), size
+        )
+        spoken, predicted = self.reference_turn, self.hypothesis_turn
+        self.stop = np.minimum(reference.stop[spoken], hypothesis.stop[predicted])
+        self.fresh = self.begin(reference.fresh, hypothesis.fresh)
+        clusters = max(len(hypothesis.names), 1)
+        keys = reference.speaker[spoken] * clusters + hypothesis.speaker[predicted]
+        links, self.link = np.unique(keys, return_inverse=True)
+        self.speaker, self.cluster = np.divmod(links, clusters)  # of each link
+        self.recording = reference.speaker_recording[self.speaker]
+
+    def begin(self, reference_first: Ints, hypothesis_first: Ints) -> Ints:
+        """Where each overlap begins, if the turns begin as given."""
+        first = np.maximum(
+            reference_first[self.reference_turn], hypothesis_first[self.hypothesis_turn]
+        )
+        return np.minimum(first, self.stop)
+
+    def shared(self, sums: Ints) -> Floats:
+        """The scored ticks in which each link's speaker and cluster are both active."""
+        return totals(self.link, sums[self.stop] - sums[self.fresh], len(self.speaker))
+
+
+def totals(groups: Ints, values: Floats | Ints | Bools, size: int) -> Floats:
+    return np.bincount(groups, values, size).astype(float, copy=False)
+
+
+def maxima(groups: Ints, values: Floats | Ints, size: int) -> Floats:
+    largest = np.zeros(size)
+    np.maximum.at(largest, groups, values.astype(float, copy=False))
+    return largest
+
+
+def in_seconds(ticks: Floats | Ints) -> list[Seconds]:
+    seconds: list[Seconds] = (ticks / TICKS).tolist()
+    return seconds
+
+
+def _turn_ticks(recordings: Sequence[Recording]) -> Ints:
+    starts = np.concatenate([recording.starts for recording in recordings])
+    ends = np.concatenate([recording.ends for recording in recordings])
+    return _on_axis(np.stack([starts, ends]), [len(recording.starts) for recording in recordings])
+
+
+def _span_ticks(spans: Sequence[Sequence[Span]]) -> Ints:
+    times = np.array([span for own in spans for span in own], float).reshape(-1, 2).T
+    return _on_axis(times.clip(*_ALL_TIME[0]), [len(own) for own in spans])
+
+
+def _on_axis(times: Floats, counts: list[int]) -> Ints:
+    zeros = np.repeat(np.arange(len(counts)) * _SLOT + _SLOT // 2, counts)
+    return np.rint(times * TICKS).astype(np.int64) + zeros
+
+
+def _cut(*groups: Ints) -> tuple[Ints, list[Ints]]:
+    """The distinct boundaries, and each group's ticks as indexes into them."""
+    ticks = np.concatenate([group.ravel() for group in groups])
+    order = np.argsort(ticks)
+    ticks = ticks[order]
+    is_new = np.diff(ticks, prepend=-_SLOT) > SAME_TICK
+    indexes = np.empty_like(order)
+    indexes[order] = np.cumsum(is_new) - 1
+    parts = np.split(indexes, np.cumsum([group.size for group in groups[:-1]]))
+    return ticks[is_new], [part.reshape(2, -1) for part in parts]

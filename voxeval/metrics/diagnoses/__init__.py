@@ -1,0 +1,1 @@
+"""Why a diarizer fails, and where."""

@@ -1,0 +1,1 @@
+"""The metrics on who spoke when. Each module declares its own."""

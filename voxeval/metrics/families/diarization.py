@@ -1,0 +1,61 @@
+"""DER, JER, purity and coverage, as pyannote.metrics defines them.
+
+Sources: Bredin, "pyannote.metrics", Interspeech 2017. JER is from Ryant and others, "The Second
+DIHARD Diarization Challenge", Interspeech 2019.
+"""
+
+from voxeval.metrics.context import Context
+from voxeval.metrics.formulas import TIME_ERRORS
+from voxeval.metrics.metric import Metric, twin
+from voxeval.model.options import Options
+from voxeval.model.units import Floats, Seconds
+
+
+def metrics(options: Options) -> list[Metric]:
+    return [
+        *(_der(collar, options) for collar in options.collars),
+        Metric("jer", _jer, "JER", "Time", "lower", stock=twin("jaccard"), headline=True),
+        Metric(
+            "purity",
+            _purity,
+            "Purity",
+            "Time",
+            "higher",
+            stock=twin("purity"),
+            coverage="speech_coverage",
+        ),
+        Metric("coverage", _coverage, "Coverage", "Time", "higher", stock=twin("coverage")),
+    ]
+
+
+def _der(collar: Seconds, options: Options) -> Metric:
+    width = f"±{collar:g}"
+    return Metric(
+        f"der@{collar:.10g}",
+        lambda context: context.scoring(collar, options.skip_overlap).errors(),
+        f"DER {width}",
+        "Time",
+        "lower",
+        TIME_ERRORS,
+        key=("der", f"{collar:.10g}"),
+        stock=twin("errors", collar, options.skip_overlap),
+        headline=True,
+        ranks=collar == min(options.collars),
+        parts={
+            "missed": f"Miss {width}",
+            "false_alarm": f"FA {width}",
+            "confusion": f"Conf. {width}",
+        },
+    )
+
+
+def _jer(context: Context) -> Floats:
+    return context.plain.jaccard()
+
+
+def _purity(context: Context) -> Floats:
+    return context.plain.purity()
+
+
+def _coverage(context: Context) -> Floats:
+    return context.plain.coverage()

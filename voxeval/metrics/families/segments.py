@@ -1,0 +1,40 @@
+"""Segment accuracy: is each reference segment given to the right speaker?
+
+Source: VoxTerm's diarization scorer, github.com/dmarzzz/VoxTerm.
+"""
+
+from voxeval.metrics.context import Context, once
+from voxeval.metrics.core.attribution import Attribution
+from voxeval.metrics.formulas import NUMBER, SECONDS, counts
+from voxeval.metrics.metric import Compute, Metric
+from voxeval.model.options import Options
+
+_TABLE = "Speakers and segments"
+
+
+def metrics(options: Options) -> list[Metric]:
+    accuracy = _sums("correct_segments", "reference_segments")
+    coverage = _sums("covered_segments", "reference_segments")
+    duration = _sums("correct_ref_seconds", "reference_seconds")
+    speech = _sums("covered_ref_seconds", "reference_seconds")
+    kinds = "reference", "correct", "covered", "missed", "confused", "predicted"
+    numbers = [f"{kind}_segments" for kind in kinds]
+    kinds_of_time = "reference", "covered_ref", "correct_ref", "false_alarm", "predicted"
+    seconds = [f"{kind}_seconds" for kind in kinds_of_time]
+    return [
+        Metric("segment_accuracy", accuracy, "Segment accuracy", _TABLE, "higher", headline=True),
+        Metric("segment_coverage", coverage, "Segment coverage", _TABLE, "higher"),
+        Metric("duration_accuracy", duration, "Duration accuracy", _TABLE, "higher"),
+        Metric("speech_coverage", speech, "Speech coverage", better="higher"),
+        *(Metric(name, _sums(name), formula=NUMBER, unit="") for name in numbers),
+        *(Metric(name, _sums(name), formula=SECONDS, unit="s") for name in seconds),
+    ]
+
+
+@once
+def attribution(context: Context) -> Attribution:
+    return Attribution(context.overlay)
+
+
+def _sums(*names: str) -> Compute:
+    return lambda context: counts(*(attribution(context).sums[name] for name in names))

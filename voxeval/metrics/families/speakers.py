@@ -1,0 +1,64 @@
+"""Does the system find the right number of people? Speech given to nobody is no speaker."""
+
+import numpy as np
+
+from voxeval.metrics.context import Context, once
+from voxeval.metrics.formulas import NUMBER, RATIO, Formula, counts
+from voxeval.metrics.metric import Metric
+from voxeval.model.options import Options
+from voxeval.model.units import Floats
+
+# One recording shows its sign. Over a corpus, too many must not cancel too few.
+_MISCOUNT = Formula(
+    ("distance", "recordings", "difference"),
+    RATIO.value,
+    whole_numbers=True,
+    of_one=lambda counts: counts[..., 2],
+)
+
+
+def metrics(options: Options) -> list[Metric]:
+    table = "Speakers and segments"
+    return [
+        Metric("reference_speakers", _speakers, "Speakers", table, None, NUMBER, ""),
+        Metric("predicted_speakers", _clusters, "Clusters", table, None, NUMBER, ""),
+        Metric("speaker_count_error", _count_error, "Count error", table, "lower", _MISCOUNT, ""),
+        Metric(
+            "speaker_count_accuracy", _count_accuracy, "Right count", table, "higher", by_group=True
+        ),
+    ]
+
+
+@once
+def people(context: Context) -> tuple[Floats, Floats]:
+    """How many speak inside the scored region, in each reference and in each hypothesis."""
+    overlay = context.overlay
+    speakers, clusters = (
+        side.per_recording((side.speech(overlay.region_sums) > 0) & side.is_person)
+        for side in (overlay.reference, overlay.hypothesis)
+    )
+    return speakers, clusters
+
+
+def _speakers(context: Context) -> Floats:
+    return counts(people(context)[0])
+
+
+def _clusters(context: Context) -> Floats:
+    return counts(people(context)[1])
+
+
+def _surplus(context: Context) -> Floats:
+    speakers, clusters = people(context)
+    may_be_more = [pair.count_is_lower_bound for pair in context.pairs]
+    return np.where(may_be_more, np.minimum(clusters - speakers, 0), clusters - speakers)
+
+
+def _count_error(context: Context) -> Floats:
+    surplus = _surplus(context)
+    return counts(np.abs(surplus), np.ones(len(surplus)), surplus)
+
+
+def _count_accuracy(context: Context) -> Floats:
+    surplus = _surplus(context)
+    return counts(surplus == 0, np.ones(len(surplus)))

@@ -1,0 +1,49 @@
+"""The way into this layer: a batch of recordings in, their counts and descriptions out."""
+
+from collections.abc import Sequence
+from importlib import import_module
+
+from msgspec import Struct
+
+from voxeval.metrics.context import Context
+from voxeval.metrics.registry import metrics_for
+from voxeval.metrics.row import Row
+from voxeval.model.errors import a_few, located
+from voxeval.model.options import ALIGNMENT, DIARIZATION, Options
+from voxeval.model.recording import Pair
+from voxeval.model.units import Floats
+
+# Each has `prepared(pair, options)` and `describe(context)`.
+_TASKS = {DIARIZATION: "diagnoses.describe", ALIGNMENT: "alignment.describe"}
+_STOCK_SLOWDOWN = 300
+
+
+class Measured(Struct, frozen=True):
+    """A batch's rows, and each metric's counts or samples, in the same order."""
+
+    rows: list[Row]
+    counts: dict[str, Floats | Sequence[Floats]]
+
+
+def measure(options: Options, pairs: Sequence[Pair]) -> Measured:
+    """Compute every metric that the options ask for."""
+    task = import_module(f"voxeval.metrics.{_TASKS[options.task]}")
+    context = Context([task.prepared(pair, options) for pair in pairs], options)
+    counts = {}
+    with located(a_few(pair.reference.id for pair in pairs)):
+        for metric in metrics_for(options):
+            stock = metric.stock if options.engine == "pyannote" else None
+            counts[metric.name] = (stock or metric.compute)(context)
+        return Measured(task.describe(context), counts)
+
+
+def cost(options: Options, pair: Pair) -> float:
+    """Roughly the microseconds that measuring a pair takes, for dividing the work."""
+    reference, hypothesis = pair.reference, pair.hypothesis
+    turns = len(reference.starts) + len(hypothesis.starts)
+    if options.task == ALIGNMENT:
+        turns += sum(5 * len(tier.starts) for tier in reference.tiers)
+    total = turns * (_STOCK_SLOWDOWN if options.engine == "pyannote" else 1)
+    if options.words and reference.transcript is not None:
+        total += sum(4 * len(line.text or "") for line in hypothesis.transcript or ())
+    return total + 30 * turns * hypothesis.wall_clock

@@ -1,0 +1,134 @@
+"""What a metric is. Every view, interval, gate and comparison works from this alone."""
+
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from voxeval.metrics.context import Context
+from voxeval.metrics.formulas import RATIO, Formula
+from voxeval.model.units import Floats
+
+Compute: TypeAlias = Callable[[Context], Floats | Sequence[Floats]]
+
+
+class Origin(Struct, frozen=True):
+    """Where a metric from outside voxeval came from: its class, and its object's settings."""
+
+    code: str
+    better: Literal["lower", "higher"] | None = None
+    parameters: dict[str, bool | int | float] = {}
+
+
+class Metric(Struct, frozen=True):
+    """One figure of a report.
+
+    Attributes:
+        name: In gates, comparisons, CSV headers and `report[name]`.
+        compute: Gives a row of counts for each recording of a `Context`, NaN where the metric
+            was not measured. For a formula without fields, it gives each recording's samples.
+        title: Its column's heading.
+        table: The table that shows it. Without one, only the JSON and the CSV do.
+        better: Which way is good. Without it, systems are not ranked or compared on it.
+        formula: What the counts are, and how they give the value.
+        unit: `%` means a fraction that tables show in percent.
+        key: Its place in the JSON, if that is not its name.
+        needs: What both sides must hold.
+        stock: The same counts from pyannote.metrics' own code, for `--engine pyannote`.
+        coverage: For a rate that counts only what the system answered, the name of the metric
+            that says how much of the reference that was.
+        headline: Leaderboards show it.
+        by_group: Tables of groups show it, besides the headlines.
+        ranks: It is the default for ranking systems and recordings. Tables show its `parts`.
+        parts: Headings for some of its counts, which are shown as shares of its total.
+        long_title: Its heading outside its own table, if `title` would be unclear there.
+        digits: Decimals in tables, if the unit's usual number will not do.
+        origin: For a metric from outside voxeval.
+    """
+
+    name: str
+    compute: Compute
+    title: str = ""
+    table: str = ""
+    better: Literal["lower", "higher"] | None = None
+    formula: Formula = RATIO
+    unit: Literal["%", "ms", "s", ""] = "%"
+    key: tuple[str, ...] = ()
+    needs: Literal["turns", "words", "tiers"] = "turns"
+    stock: Compute | None = None
+    coverage: str = ""
+    headline: bool = False
+    by_group: bool = False
+    ranks: bool = False
+    parts: dict[str, str] = {}
+    long_title: str = ""
+    digits: int | None = None
+    origin: Origin | None = None
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        return self.key or (self.name,)
+
+    @property
+    def heading(self) -> str:
+        """Its title and unit, for use outside its own table."""
+        title = self.long_title or self.title or self.name
+        return f"{title} ({self.unit})" if self.unit else title
+
+    @property
+    def sign(self) -> int:
+        """Times a difference, this is positive for a change for the worse."""
+        return -1 if self.better == "higher" else 1
+
+    def shown(self, value: float | None, sign: str = "") -> str:
+        """A value as tables show it, without its unit. With `sign="+"` it always has a sign."""
+        if value is None:
+            return "-"
+        if self.unit == "%":
+            return f"{100 * value:{sign}.2f}"
+        if self.formula.whole_numbers and self.formula.is_sum:
+            return f"{value:{sign}.0f}"
+        return f"{value:{sign}.{self.digits or (1 if self.unit else 2)}f}"
+
+    def shares(self, counts: Mapping[str, float] | None) -> list[float | None]:
+        """Its `parts` as shares of its total, from its shown counts."""
+        if not counts or not counts["total"]:
+            return [None] * len(self.parts)
+        return [counts[part] / counts["total"] for part in self.parts]
+
+    def with_unit(self, value: float) -> str:
+        """A value as a sentence shows it."""
+        return f"{value:.2%}" if self.unit == "%" else f"{value:.6g} {self.unit}".strip()
+
+    def change(self, difference: float) -> str:
+        """The same for a difference of two values."""
+        return f"{100 * difference:.2f} points" if self.unit == "%" else self.with_unit(difference)
+
+
+def extra_metric(name: str, origin: Origin, compute: Compute, formula: Formula) -> Metric:
+    """A metric from outside voxeval. Its unit is not known, so its value is shown as it is."""
+    return Metric(
+        name,
+        compute,
+        name,
+        "Other metrics",
+        origin.better,
+        formula,
+        unit="",
+        key=("extra", name),
+        headline=True,
+        digits=4,
+        origin=origin,
+    )
+
+
+def twin(function: str, *arguments: object) -> Compute:
+    """A function of `pyannote_bridge.stock`, which is imported only if it is called."""
+
+    def compute(context: Context) -> Floats:
+        stock = import_module("voxeval.metrics.pyannote_bridge.stock")
+        found: Floats = getattr(stock, function)(context, *arguments)
+        return found
+
+    return compute

@@ -1,0 +1,1 @@
+"""Everything that imports pyannote.metrics. A default run never comes here."""

@@ -1,0 +1,81 @@
+"""The same counts from pyannote.metrics' own code: `--engine pyannote`, the check on voxeval."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from pyannote.core import Annotation, Segment, Timeline
+from pyannote.metrics import diarization
+from pyannote.metrics.base import BaseMetric
+from pyannote.metrics.identification import IdentificationErrorRate
+from pyannote.metrics.segmentation import SegmentationCoverage, SegmentationPurity
+
+from voxeval.metrics.context import Context, once
+from voxeval.metrics.core.overlay import Overlay, Side
+from voxeval.model.units import Floats, Seconds
+
+ERRORS = "missed detection", "false alarm", "confusion", "total"
+JACCARD = "speaker error", "speaker count"
+DOMINANCE = "correct", "total"
+
+
+@once
+def inputs(context: Context) -> list[tuple[Annotation, Annotation, Timeline]]:
+    """Each recording's reference, hypothesis and region, after the steps both engines share."""
+    overlay = context.overlay
+    references = _annotations(overlay, overlay.reference)
+    hypotheses = _annotations(overlay, overlay.hypothesis)
+    regions = (overlay.region_spans(index) for index in range(len(references)))
+    timelines = [Timeline([Segment(*span) for span in spans]) for spans in regions]
+    return list(zip(references, hypotheses, timelines, strict=True))
+
+
+def components(context: Context, metric: BaseMetric, *keys: str) -> Floats:
+    """A stock metric's components for each recording."""
+    found: list[Any] = [metric.compute_components(r, h, uem=uem) for r, h, uem in inputs(context)]
+    return np.array([[parts[key] for key in keys] for parts in found], float)
+
+
+def errors(context: Context, collar: Seconds, skip_overlap: bool) -> Floats:
+    return components(context, diarization.DiarizationErrorRate(2 * collar, skip_overlap), *ERRORS)
+
+
+def errors_by_name(context: Context) -> Floats:
+    return components(context, IdentificationErrorRate(), *ERRORS)
+
+
+def jaccard(context: Context) -> Floats:
+    return components(context, diarization.JaccardErrorRate(), *JACCARD)
+
+
+def purity(context: Context) -> Floats:
+    return _dominance(context, diarization.DiarizationPurity())
+
+
+def coverage(context: Context) -> Floats:
+    return _dominance(context, diarization.DiarizationCoverage())
+
+
+def segmentation(context: Context, kind: str) -> Floats:
+    metric = SegmentationCoverage() if kind == "coverage" else SegmentationPurity()
+    found: Iterator[Any] = (
+        metric.compute_components(r, h) if r and h else {} for r, h, _ in inputs(context)
+    )
+    keys = "intersection duration", "total duration"
+    return np.array([[parts.get(key, 0) for key in keys] for parts in found], float)
+
+
+def _dominance(context: Context, metric: diarization.DiarizationPurity) -> Floats:
+    # These two ignore their `uem`, so the region is cut out first.
+    found = (metric.compute_components(r.crop(uem), h.crop(uem)) for r, h, uem in inputs(context))
+    return np.array([[parts[key] for key in DOMINANCE] for parts in found], float)
+
+
+def _annotations(overlay: Overlay, side: Side) -> list[Annotation]:
+    turns, stops = side.merged
+    starts, ends = overlay.seconds_at(side.first[turns]), overlay.seconds_at(stops)
+    records: list[list[tuple[Segment, int, str]]] = [[] for _ in overlay.pairs]
+    for turn, start, end in zip(turns.tolist(), starts.tolist(), ends.tolist(), strict=True):
+        name = side.names[side.speaker[turn]]
+        records[side.recording[turn]].append((Segment(start, end), turn, name))
+    return [Annotation.from_records(iter(own)) for own in records]

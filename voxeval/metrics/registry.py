@@ -1,0 +1,63 @@
+"""The table of metrics. A new one is a module with `metrics(options)`, and a row here."""
+
+from collections.abc import Iterable
+from importlib import import_module
+
+from msgspec import Struct
+
+from voxeval.metrics.metric import Metric
+from voxeval.model.errors import unknown
+from voxeval.model.options import ALIGNMENT, DIARIZATION, Options, Task
+from voxeval.model.user_code import is_code
+
+
+class Family(Struct, frozen=True):
+    """A module of metrics.
+
+    Attributes:
+        module: Below `voxeval.metrics`.
+        task: That it belongs to.
+        asked_by: Its names in `--metrics`. Without any, it always runs.
+    """
+
+    module: str
+    task: Task = DIARIZATION
+    asked_by: tuple[str, ...] = ()
+
+
+FAMILIES = (
+    Family("families.diarization"),
+    Family("families.speakers"),
+    Family("families.segments"),
+    Family("words.family"),
+    Family("alignment.family", ALIGNMENT),
+)
+
+
+def metrics_for(options: Options) -> list[Metric]:
+    """The metrics that these options ask for, in the order of the tables."""
+    families = [family for family in FAMILIES if family.task == options.task]
+    known = [name for family in families for name in family.asked_by]
+    outside = [item for item in options.metrics if is_code(item)]
+    asked = {item for item in options.metrics if not is_code(item)}
+    for name in asked.difference(known):
+        raise unknown("metric", name, [*known, "MODULE:CLASS"])
+    found: list[Metric] = []
+    for family in families:
+        if not family.asked_by or asked.intersection(family.asked_by):
+            found += import_module(f"voxeval.metrics.{family.module}").metrics(options)
+    if outside:
+        from voxeval.metrics.pyannote_bridge import extra
+
+        found += extra.metrics(outside)
+    return found
+
+
+def find_metric(metrics: Iterable[Metric], name: str | None) -> Metric:
+    """The metric of that name, or without a name the one that ranks systems."""
+    by_name = {metric.name: metric for metric in metrics}
+    name = name or next((metric.name for metric in by_name.values() if metric.ranks), "")
+    found = by_name.get(name) or by_name.get(name.strip().lower())
+    if found is None:
+        raise unknown("metric", name, by_name)
+    return found

@@ -1,0 +1,96 @@
+"""What is known about one recording, besides its counts. Field names are the JSON's keys."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from msgspec import UNSET, Struct, UnsetType
+
+from voxeval.metrics.alignment.places import RowRun
+from voxeval.metrics.diagnoses.causes import Causes
+from voxeval.metrics.diagnoses.failure_modes import FailureModes
+from voxeval.metrics.diagnoses.stretches import Stretch
+from voxeval.model.notes import Note
+from voxeval.model.units import Seconds
+
+WORST = 10  # places listed for a corpus, and with details for each recording
+
+
+class Findings(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Why there are errors. A task leaves the other task's fields as None.
+
+    `scored_speech` is the reference speech that the causes are measured against.
+    """
+
+    causes: Causes | None = None
+    failure_modes: FailureModes | None = None
+    scored_speech: Seconds | None = None
+
+    def cause_shares(self) -> dict[str, float]:
+        """What each cause adds to DER with no collar."""
+        return self.causes.shares(self.scored_speech or 0) if self.causes else {}
+
+    @classmethod
+    def pool(cls, items: Sequence[Self]) -> Self:
+        pooled: dict[str, Any] = {}
+        for name in cls.__struct_fields__:
+            found = [own for item in items if (own := getattr(item, name)) is not None]
+            if found and isinstance(found[0], float):
+                pooled[name] = round(sum(found), 9)
+            elif found:
+                pooled[name] = type(found[0]).pool(found)
+        return cls(**pooled)
+
+
+class Places(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Where the errors are, the costliest first. A task leaves the other task's fields as None."""
+
+    worst_stretches: list[Stretch] | None = None
+    worst_rows: list[RowRun] | None = None
+    drift: list[RowRun] | None = None
+
+    def by_kind(self) -> dict[str, list[Any]]:
+        lists = {name: getattr(self, name) for name in self.__struct_fields__}
+        return {name: places for name, places in lists.items() if places is not None}
+
+    @classmethod
+    def pool(cls, items: Sequence[Self]) -> Self:
+        pooled = {}
+        for name in items[0].by_kind():
+            places = (place for item in items for place in getattr(item, name) or ())
+            pooled[name] = sorted(places, key=lambda place: -place.seconds)[:WORST]
+        return cls(**pooled)
+
+
+class Row(Struct, frozen=True, omit_defaults=True):
+    """One recording of a report.
+
+    Attributes:
+        speaker_mapping: Segment accuracy's mapping, from cluster to speaker.
+        timing: `audio`, or `wall-clock` for a live log.
+        offset: The seconds that were added to the hypothesis's times.
+        has_output: False if the system gave nothing for it.
+        separate: It is in its group's total, but not in the overall total.
+        run_seconds: How long the system's command took.
+        events, reference: A manifest's paths. None when anonymised.
+        digest: A checksum of its reference and its scored region.
+        details, errors: Every reference segment or gold row, and every error, if asked for.
+        picture: What the HTML report draws, if asked for. It is never stored.
+    """
+
+    session_id: str
+    speaker_mapping: dict[str, str] | None = None
+    timing: str | None = None
+    offset: Seconds | None = None
+    has_output: bool = True
+    group: str | None = None
+    separate: bool = False
+    run_seconds: Seconds | None = None
+    events: str | UnsetType | None = UNSET
+    reference: str | UnsetType | None = UNSET
+    digest: str = ""
+    notes: list[Note] = []
+    details: list[dict[str, Any]] | None = None
+    errors: list[dict[str, Any]] | None = None
+    findings: Findings = Findings()
+    places: Places = Places()
+    picture: dict[str, Any] | None = None

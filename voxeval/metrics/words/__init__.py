@@ -1,0 +1,1 @@
+"""The metrics on who said which word."""

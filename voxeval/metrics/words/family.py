@@ -1,0 +1,63 @@
+"""WER, WDER, cpWER and tcpWER.
+
+Sources: WDER is from El Shafey, Soltau and Shafran, Interspeech 2019. cpWER is from Watanabe and
+others, "CHiME-6 Challenge", 2020. tcpWER is from von Neumann and others, "MeetEval", 2023.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from voxeval.metrics.context import Context, once
+from voxeval.metrics.formulas import RATIO, WORD_EDITS, WORD_ERRORS, Formula, rows_of
+from voxeval.metrics.metric import Metric
+from voxeval.model.options import Options
+from voxeval.model.units import Floats, Seconds
+
+if TYPE_CHECKING:
+    from voxeval.metrics.words.pairing import WordAlignment
+
+TCP_COLLAR: Seconds = 5.0
+
+
+def metrics(options: Options) -> list[Metric]:
+    return [
+        _metric("wer", "WER", WORD_EDITS),
+        _metric("word_coverage", "Word coverage", RATIO, better="higher"),
+        _metric("wder", "WDER", WORD_ERRORS, coverage="word_coverage", headline=True),
+        _metric("wder_near_change", "WDER near changes", WORD_ERRORS, coverage="word_coverage"),
+        _metric("cpwer", "cpWER", WORD_EDITS, headline=True),
+        _metric("tcpwer", "tcpWER", WORD_EDITS),
+    ]
+
+
+@once
+def alignments(context: Context) -> "list[WordAlignment | None]":
+    """Each recording's words, paired. None where a side has no text."""
+    options = context.options
+    has_text = [
+        options.words and None not in (pair.reference.transcript, pair.hypothesis.transcript)
+        for pair in context.pairs
+    ]
+    if not any(has_text):
+        return [None] * len(has_text)
+    from voxeval.metrics.words.normalize import tokenizer
+    from voxeval.metrics.words.pairing import WordAlignment
+
+    split = tokenizer(str(options.normalize), options.drop_fillers)
+    return [
+        WordAlignment(pair, split) if wanted else None
+        for pair, wanted in zip(context.pairs, has_text, strict=True)
+    ]
+
+
+@once
+def _scores(context: Context) -> list[dict[str, Sequence[float]]]:
+    return [words.scores() if words else {} for words in alignments(context)]
+
+
+def _metric(name: str, title: str, formula: Formula, better: Any = "lower", **more: Any) -> Metric:
+    def compute(context: Context) -> Floats:
+        return rows_of([scores.get(name) for scores in _scores(context)], formula)
+
+    key = "words", name
+    return Metric(name, compute, title, "Words", better, formula, key=key, needs="words", **more)

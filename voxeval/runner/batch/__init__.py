@@ -1,0 +1,1 @@
+"""TOML configs: many systems on a corpus."""

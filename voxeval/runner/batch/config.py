@@ -1,0 +1,166 @@
+"""A batch config: its keys, and reading it with its included file."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import msgspec
+from msgspec import Struct
+
+from voxeval.converters.discovery import resolve
+from voxeval.converters.parsing.json_values import TOO_DEEP, shaped
+from voxeval.converters.parsing.values import Time, seconds
+from voxeval.converters.source import Source
+from voxeval.model.errors import InputError, located, quoted, unknown
+from voxeval.model.options import DIARIZATION, FLAGS, Task, field_type
+from voxeval.runner.gates import Gate
+from voxeval.runner.selection import table_of
+
+SESSION, NAME = "{session}", "{name}"
+
+_PATH_KEYS = ("reference", "hypothesis", "audio", "uem", "transcript", "phone_map")
+_WORD_KEYS = ("task", "speaker_count", "engine", "convention")
+_TABLE_KEYS = ("corpus", "sessions", "systems", "gates")
+_SINGULARS = {"collar": "collars", "tolerance": "tolerances"}  # as the command line spells them
+
+
+class SessionEntry(Struct):
+    reference: str | None = None  # may be left out to describe a recording of the corpus
+    audio: str | None = None
+    uem: str | list[Time | tuple[Time, Time]] | None = None
+    group: str | None = None
+    separate: bool | None = None
+    speaker_count: Literal["exact", "lower-bound"] | None = None
+    notes: str = ""
+    offset: Time | None = None
+
+
+class CorpusEntry(Struct):
+    reference: str
+    uem: str | None = None
+    audio: str | None = None  # a pattern with {session}
+    group: str | None = None
+
+
+class SystemEntry(Struct):
+    hypothesis: str
+    command: list[str] | None = None
+    offset: Time | None = None
+
+
+class Config(Struct):
+    """Paths in it are absolute once it is read. `options` are the keys that `Options` has."""
+
+    systems: dict[str, SystemEntry] = {}
+    task: Task = DIARIZATION
+    name: str | None = None
+    baseline: str | None = None
+    metric: str | None = None
+    published: str | None = None
+    include: str | None = None
+    corpus: CorpusEntry | None = None
+    sessions: dict[str, SessionEntry] = {}
+    gates: list[Gate] = []
+    options: dict[str, Any] = {}
+
+
+def read_config(path: Path) -> tuple[Config, list[Path]]:
+    """The config, and the files that it came from."""
+    values, paths = _read(path), [path]
+    if "include" in values:
+        paths.append(resolve(values["include"], path.parent))
+        with located(f"{path}, include"):
+            included = _read(paths[1])
+            if "include" in included:
+                raise InputError(f"{paths[1]}: an included file cannot include another")
+            _merge(values, included)
+    with located(path):
+        options = {key: values.pop(key) for key in FLAGS if key in values}
+        return shaped(values | {"options": options}, Config), paths
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with located(path):
+        text = Source.read(path).text
+        try:
+            values = tomllib.loads(text)
+        except RecursionError:
+            raise InputError(TOO_DEEP) from None
+        except ValueError as error:
+            hint = "; write a path with / or in 'single quotes'" if "\\" in text else ""
+            raise InputError(f"not valid TOML: {error}{hint}") from None
+        folder = path.absolute().parent
+        values = _table(values, Config, folder)
+        if "corpus" in values:
+            with located("[corpus]"):
+                values["corpus"] = _table(values["corpus"], CorpusEntry, folder)
+        for key, shape in (("sessions", SessionEntry), ("systems", SystemEntry)):
+            for name, entry in _as_table(values.get(key, {})).items():
+                with located(f"[{key}.{name}]"):
+                    values[key][name] = _table(entry, shape, folder)
+        if isinstance(values.get("gates"), list):
+            with located("[[gates]]"):
+                values["gates"] = [_table(gate, Gate, folder) for gate in values["gates"]]
+        return values
+
+
+def _table(table: object, shape: type[Struct], folder: Path) -> dict[str, Any]:
+    """Check a table's keys, and anchor its paths to the file that names them."""
+    known = {field.name: field.type for field in msgspec.structs.fields(shape)}
+    if shape is Config:
+        del known["options"]
+        known |= {name: field_type(name) for name in FLAGS}
+    values: dict[str, Any] = {}
+    for written, value in _as_table(table).items():
+        key = written.strip().lower().replace("-", "_")
+        key = _SINGULARS.get(key, key)
+        if key not in known:
+            raise unknown("key", written, known)
+        if key in values:
+            raise InputError(f"the key {quoted(key)} stands twice; keep one")
+        with located(f"`{key}`"):
+            values[key] = value if key in _TABLE_KEYS else _value(key, value, known[key], folder)
+    return values
+
+
+def _value(key: str, value: object, kind: Any, folder: Path) -> object:
+    """Checked here, since an error about the whole config could not name the table."""
+    if isinstance(value, str) and key in _PATH_KEYS:
+        if not value.strip():
+            raise InputError("is empty; give a path, or leave the key out")
+        return str(resolve(value.strip(), folder))
+    if isinstance(value, str) and key in _WORD_KEYS:
+        value = value.strip().lower()
+    if isinstance(value, str) and key == "group_by" and table_of(value):
+        return str(resolve(value, folder))
+    if key == "offset":
+        return (
+            value if str(value).strip().lower() == "auto" else seconds(msgspec.to_builtins(value))
+        )
+    words = next(
+        (get_args(each) for each in (kind, *get_args(kind)) if get_origin(each) is Literal), ()
+    )
+    if words and value not in words:
+        raise unknown("value", str(value), words)
+    if key in ("collars", "tolerances", "metrics") and not isinstance(value, list):
+        value = [value]
+    return shaped(msgspec.to_builtins(value), kind)  # TOML reads a bare 00:00:50 as a time of day
+
+
+def _as_table(value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f"expected a table of keys, not {quoted(value)}")
+    return value
+
+
+def _merge(values: dict[str, Any], included: dict[str, Any]) -> None:
+    """Tables add up, so that a session's group can be committed and its paths kept private."""
+    for key, value in included.items():
+        if key not in values:
+            values[key] = value
+        elif isinstance(value, dict) and isinstance(values[key], dict):
+            _merge(values[key], value)
+        elif key == "gates" and isinstance(value, list) and isinstance(values[key], list):
+            values[key] += value
+        else:
+            raise InputError(f"`{key}` is set in both files; keep one")

@@ -1,0 +1,116 @@
+"""The sessions of a config: its `[corpus]`, and what its `[sessions.ID]` tables add."""
+
+import glob
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from voxeval.converters.loading import Loaded, load_uem
+from voxeval.converters.parsing.values import span
+from voxeval.model.errors import InputError, located
+from voxeval.model.options import checked_offset
+from voxeval.runner import pairing, selection
+from voxeval.runner.batch.config import SESSION, Config, CorpusEntry, SessionEntry
+from voxeval.runner.inputs import read_side
+from voxeval.runner.study import Corpus, Session
+
+
+def read_sessions(config: Config, corpus: Corpus) -> Loaded:
+    """Give the corpus its sessions. The result describes their files, for pairing."""
+    files: dict[str, Loaded] = {}
+
+    def load(place: str) -> Loaded:
+        if place not in files:
+            files[place] = read_side(place, corpus.options, "reference")
+            corpus.inputs += dict.fromkeys(files[place].paths.values())
+            corpus.notes += [note.on("Reference") for note in files[place].notes]
+        return files[place]
+
+    sessions: dict[str, Session] = {}
+    if config.corpus:
+        with located("[corpus]"):
+            sessions = _of_corpus(config.corpus, load(config.corpus.reference), corpus)
+    # A table for one session has the last word over a table for many.
+    for key in sorted(config.sessions, key=lambda key: not _is_glob(key, sessions)):
+        entry = config.sessions[key]
+        with located(f"[sessions.{key}]"):
+            if entry.reference:
+                own = _of_file(key, load(entry.reference))
+                if not own.keys().isdisjoint(sessions):
+                    raise InputError(
+                        "the corpus has this recording too; drop `reference` or rename it"
+                    )
+                sessions |= own
+                ids = list(own)
+            else:
+                ids = [key] if key in sessions else [id for id in sessions if fnmatchcase(id, key)]
+            if not ids:
+                raise InputError("needs a `reference`, or the id of a recording of the corpus")
+            described = _described([sessions[id] for id in ids], entry, corpus)
+            sessions |= dict(zip(ids, described, strict=True))
+    corpus.sessions = list(sessions.values())
+    together = Loaded("the reference", named_outright=all(f.named_outright for f in files.values()))
+    for loaded in files.values():
+        together.recordings |= loaded.recordings
+        together.passed_over |= loaded.passed_over
+    return together
+
+
+def _is_glob(key: str, known: dict[str, Any]) -> bool:
+    return glob.has_magic(key) and key not in known
+
+
+def _of_corpus(entry: CorpusEntry, loaded: Loaded, corpus: Corpus) -> dict[str, Session]:
+    sessions = [
+        Session(loaded.recordings[id], audio=_audio(entry.audio, id), group=entry.group)
+        for id in sorted(loaded.recordings)
+    ]
+    if entry.audio and SESSION not in entry.audio and len(sessions) > 1:
+        raise InputError(f"`audio` needs {SESSION} in it to name each recording's file")
+    if entry.uem:
+        sessions = _with_uem_file(sessions, entry.uem, corpus)
+    return {session.id: session for session in sessions}
+
+
+def _of_file(key: str, loaded: Loaded) -> dict[str, Session]:
+    found = loaded.recordings
+    matching = [id for id in sorted(found) if _is_glob(key, found) and fnmatchcase(id, key)]
+    if matching or "*" in key:
+        return {id: Session(found[id]) for id in matching}
+    own_id = key if key in found else next(iter(found))
+    return {key: Session(pairing.only_recording(loaded, key), id_in_file=own_id)}
+
+
+def _described(sessions: list[Session], entry: SessionEntry, corpus: Corpus) -> list[Session]:
+    """The sessions, with those keys of the table that it sets."""
+    keys: dict[str, Any] = {
+        "notes": [entry.notes] if entry.notes else None,
+        "group": entry.group or None,
+        "separate": entry.separate,
+        "count_is_lower_bound": entry.speaker_count and entry.speaker_count == "lower-bound",
+        "offset": checked_offset(entry.offset, corpus.options.task),
+    }
+    if isinstance(entry.uem, str):
+        sessions = _with_uem_file(sessions, entry.uem, corpus)
+    elif entry.uem is not None:
+        spans: list[Any] = entry.uem
+        spans = spans if spans and isinstance(spans[0], tuple) else [tuple(spans)]
+        if not all(isinstance(each, tuple) and len(each) == 2 for each in spans):
+            raise InputError("`uem` must be [start, end], a list of those, or a path")
+        keys["uem"] = [span(*each) for each in spans]
+    given = {key: value for key, value in keys.items() if value is not None}
+    return [replace(s, audio=_audio(entry.audio, s.id) or s.audio, **given) for s in sessions]
+
+
+def _with_uem_file(sessions: list[Session], place: str, corpus: Corpus) -> list[Session]:
+    spans, paths = load_uem(place, corpus.options)
+    corpus.inputs += paths
+    sessions = pairing.with_uem(sessions, spans)
+    selection.check_uem([s for s in sessions if selection.is_chosen(s, corpus.options.only)], place)
+    return sessions
+
+
+def _audio(pattern: str | None, id: str) -> Path | None:
+    return Path(pattern.replace(SESSION, id)) if pattern else None

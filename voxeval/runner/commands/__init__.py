@@ -1,0 +1,1 @@
+"""Run the outside commands that make the systems' outputs."""

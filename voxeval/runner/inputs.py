@@ -1,0 +1,107 @@
+"""A corpus from a reference and hypotheses, given as paths or as what pyannote users hold."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from voxeval.converters import objects
+from voxeval.converters.discovery import PathLike, resolve
+from voxeval.converters.loading import Loaded, Side, check_speaker_limit, load, load_uem
+from voxeval.converters.parsing.values import span
+from voxeval.model.errors import InputError, located
+from voxeval.model.options import DIARIZATION, Options
+from voxeval.model.privacy import stand_ins
+from voxeval.model.units import Span
+from voxeval.runner import pairing, selection
+from voxeval.runner.study import Corpus, Session
+from voxeval.runner.workers import collector_paused
+
+
+def corpus_of(reference: Any, hypotheses: Mapping[str, Any], options: Options, uem: Any) -> Corpus:
+    """Read both sides, and pair their recordings."""
+    reference, own_uem = objects.without_protocol(reference)
+    references = read_side(reference, options, "reference")
+    corpus = Corpus(options.task.replace("-", " ").capitalize(), options)
+    corpus.sessions = [Session(references.recordings[id]) for id in sorted(references.recordings)]
+    corpus.notes += [note.on("Reference") for note in references.notes]
+    corpus.inputs += references.paths.values()
+    for name, given in hypotheses.items():
+        loaded = read_side(given, options, "hypothesis")
+        corpus.systems[name] = pairing.match(corpus.sessions, references, loaded)
+    if (uem := own_uem if uem is None else uem) is not None:
+        corpus.sessions = pairing.with_uem(corpus.sessions, _uem(uem, corpus))
+    selection.choose(corpus)
+    selection.keep_paired(corpus)
+    if uem is not None:
+        selection.check_uem(corpus.sessions, str(uem) if _is_path(uem) else "the UEM")
+    return corpus
+
+
+def system_names(places: Sequence[PathLike], anonymize: bool) -> dict[str, PathLike]:
+    """Name each system after its file or folder, with as much of its path as tells them apart."""
+    paths = [resolve(place).absolute() for place in places]
+    if len(set(paths)) < len(paths):
+        raise InputError("the same system is named twice; name each once")
+    parts = [[part for part in path.parts if not set(part) & set("*?")] for path in paths]
+    stems = [
+        [*own[:-1], Path(own[-1]).stem] if path.is_file() else own
+        for own, path in zip(parts, paths, strict=True)
+    ]
+    longest = max(map(len, parts))
+    candidates = [
+        *(["/".join(own[-count:]) for own in stems] for count in range(1, longest)),
+        [own[-1] for own in parts],
+        list(map(str, places)),
+    ]
+    names = next(names for names in candidates if len(set(names)) == len(names))
+    shown = stand_ins(names, "system").values() if anonymize else names
+    return dict(zip(shown, places, strict=True))
+
+
+def read_side(given: Any, options: Options, side: Side) -> Loaded:
+    """One side, from a path, an object, or a dict of either by recording id."""
+    if _is_path(given):
+        with collector_paused():
+            return load(given, options, side)
+    loaded = Loaded(f"the {side}", named_outright=not isinstance(given, Mapping))
+    with located(loaded.name):
+        values = given if isinstance(given, Mapping) else objects.by_recording(given)
+        if not values:
+            raise InputError("holds no recording")
+        for key, value in values.items():
+            id = str(key)
+            if _is_path(value):
+                own = read_side(value, options, side)
+                path = own.paths.get(id) or min(own.paths.values())
+                loaded.add(pairing.only_recording(own, id), path)
+            else:
+                loaded.recordings[id] = replace(objects.recording(value, options), id=id)
+            if options.task == DIARIZATION:
+                check_speaker_limit(loaded.recordings[id])
+    return loaded
+
+
+def _is_path(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def _uem(given: Any, corpus: Corpus) -> dict[str, list[Span]]:
+    if _is_path(given):
+        spans, paths = load_uem(given, corpus.options)
+        corpus.inputs += paths
+        return spans
+    if not isinstance(given, Mapping):
+        if len(corpus.sessions) > 1:
+            raise InputError("for several recordings, give the UEM as a dict by recording id")
+        given = {corpus.sessions[0].id: given}
+    with located("the UEM"):
+        return {str(id): _spans(own) for id, own in given.items()}
+
+
+def _spans(given: Any) -> list[Span]:
+    """From a `Timeline`, a `Segment`, or (start, end) pairs."""
+    segments: Iterable[Any] = [given] if hasattr(given, "start") else given
+    return [span(float(start), float(end)) for start, end in segments]

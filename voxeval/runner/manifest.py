@@ -1,0 +1,83 @@
+"""A VoxTerm manifest as a corpus, and the demands of its `--strict`."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from voxeval.converters.discovery import resolve
+from voxeval.converters.formats import manifest as manifests
+from voxeval.converters.parsing.values import clean_name
+from voxeval.model.errors import InputError, located, quoted
+from voxeval.model.options import Options
+from voxeval.runner import gates, pairing, selection
+from voxeval.runner.evaluate import reports_of
+from voxeval.runner.gates import Gate
+from voxeval.runner.inputs import read_side
+from voxeval.runner.results.report import Benchmark, Report
+from voxeval.runner.results.totals import defined
+from voxeval.runner.study import Corpus, Session, System
+from voxeval.runner.workers import Workers
+
+_SESSIONS = 4
+_FEWEST, _MOST = 3, 5
+
+
+def manifest_report(
+    path: Path, options: Options, target: float | None, strict: bool, workers: Workers
+) -> Report:
+    manifest = manifests.read(path)
+    with located(path):
+        target = manifest.target_segment_accuracy if target is None else target
+        corpus = _corpus(manifest, path, options)
+        corpus.gates = [gates.target_gate(target)]
+    (report,) = reports_of(corpus, workers).values()
+    errors = _strict_errors(report, corpus.gates[0]) if strict else []
+    shown = None if options.anonymize else str(path)
+    return replace(report, benchmark=Benchmark(shown, target, strict, errors, report.passed))
+
+
+def _corpus(manifest: manifests.Manifest, path: Path, options: Options) -> Corpus:
+    system, folder = System(), path.absolute().parent
+    corpus = Corpus(path.stem, options, systems={"system": system}, inputs=[path])
+    for number, entry in enumerate(manifest.sessions, 1):
+        paths = {key: resolve(getattr(entry, key), folder) for key in ("events", "reference")}
+        with located("session", number):
+            events = read_side(paths["events"], options, "hypothesis")
+            labels = read_side(paths["reference"], options, "reference")
+            id = None if entry.id is None else clean_name(entry.id)
+            reference = pairing.only_recording(labels, id)
+            if reference.id in system.hypotheses:
+                raise InputError(f"repeats the id {quoted(reference.id)}; give each its own `id`")
+            system.hypotheses[reference.id] = pairing.only_recording(events, reference.id)
+        corpus.inputs += [*events.paths.values(), *labels.paths.values()]
+        corpus.notes += [note.on("Reference") for note in labels.notes]
+        corpus.notes += [note.on("Hypothesis") for note in events.notes]
+        audio = resolve(entry.audio, folder) if entry.audio else None
+        corpus.sessions.append(
+            Session(reference, audio=audio, notes=entry.listed_notes(), paths=paths)
+        )
+    selection.choose(corpus)
+    return corpus
+
+
+def _strict_errors(report: Report, gate: Gate) -> list[str]:
+    """In the words of VoxTerm's scorer, because its tests look for them."""
+    counts = report.scores["reference_speakers"].values.astype(int).tolist()
+    accuracies = report.scores["segment_accuracy"].values.tolist()
+    errors = []
+    if len(counts) < _SESSIONS:
+        errors.append(f"strict mode requires at least {_SESSIONS} sessions; got {len(counts)}")
+    if _MOST not in counts:
+        errors.append(f"strict mode requires at least one {_MOST}-speaker session")
+    for row, speakers, accuracy in zip(report.rows, counts, accuracies, strict=True):
+        if not _FEWEST <= speakers <= _MOST:
+            errors.append(
+                f"{row.session_id}: strict mode requires {_FEWEST}-{_MOST} reference speakers; "
+                f"got {speakers}"
+            )
+        if speakers == _MOST and not gate.allows(defined(accuracy)):
+            errors.append(
+                f"{row.session_id}: {_MOST}-speaker segment accuracy {accuracy:.1%} is below "
+                f"target {gate.min:.1%}"
+            )
+    return errors

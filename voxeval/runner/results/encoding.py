@@ -1,0 +1,179 @@
+"""A report as JSON, and as flat records. A key, once released, is never removed."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from msgspec import structs, to_builtins
+
+from voxeval.metrics.metric import Metric
+from voxeval.metrics.row import Findings, Places
+from voxeval.metrics.words.family import TCP_COLLAR
+from voxeval.model.options import flags_of
+from voxeval.runner.results.totals import Scores, Total, shown_parts
+
+if TYPE_CHECKING:
+    from voxeval.runner.results.report import Report
+
+SCHEMA = 2
+ABSENT = object()  # in place of a value that was not measured
+
+Json = dict[str, Any]
+
+
+def report_json(report: "Report") -> Json:
+    metrics = report.metrics
+    tree = {
+        "schema": SCHEMA,
+        "version": report.version,
+        "task": report.task,
+        "settings": settings(report),
+        "notes": list(map(str, report.notes)),
+        "passed": report.passed,
+        "gates": to_builtins(report.checks),
+        **to_builtins(report.benchmark or {}),
+        "aggregate": _total_json(report.total, metrics),
+        "mean": _mean_json(report.total, metrics),
+    }
+    if report.groups:
+        tree["groups"] = {
+            name: _total_json(own, metrics) | {"mean": _mean_json(own, metrics)}
+            for name, own in report.groups.items()
+        }
+    if report.published:
+        tree["published"] = to_builtins(report.published)
+    tree |= to_builtins(report.places)
+    tree["sessions"] = _rows_json(report)
+    tree["stored"] = _stored(report)
+    return tree
+
+
+def settings(report: "Report") -> Json:
+    """What a reader needs to know to repeat these scores."""
+    needs = {metric.needs for metric in report.metrics}
+    values = {
+        name: getattr(report.options, name)
+        for name, flag in flags_of(report.task).items()
+        if flag.recorded != "no" and (not flag.needs or flag.needs in needs)
+    }
+    values = {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
+    if "words" in needs:
+        values["tcpwer_collar"] = TCP_COLLAR
+    return values | {"uem": report.has_uem}
+
+
+def row_records(report: "Report") -> list[Json]:
+    """A flat record for each recording, under the metrics' names."""
+    columns = [_cells(metric, report.scores[metric.name]) for metric in report.metrics]
+    return [
+        {"session_id": row.session_id}
+        | ({"group": row.group} if report.groups else {})
+        | _flat(report.metrics, cells, row.findings)
+        for row, *cells in zip(report.rows, *columns, strict=True)
+    ]
+
+
+def total_record(total: Total, metrics: Sequence[Metric]) -> Json:
+    return _flat(metrics, [_total_cell(total, metric) for metric in metrics], total.findings)
+
+
+def plain(value: float | None, is_whole: bool) -> float | None:
+    return int(value) if is_whole and value is not None else value
+
+
+def _stored(report: "Report") -> Json:
+    """What `load_report` needs besides the other keys."""
+    counts = {}
+    for metric in report.metrics:
+        own = report.scores[metric.name]
+        if own.counts is not None:
+            table = own.counts.astype(np.int64) if metric.formula.whole_numbers else own.counts
+            columns = np.where(own.measured, table.T.astype(object), None).tolist()  # type: ignore[call-overload]
+            counts[metric.name] = dict(zip(metric.formula.fields, columns, strict=True))
+    return {
+        "counts": counts,
+        "origins": {m.name: to_builtins(m.origin) for m in report.metrics if m.origin},
+        "notes": to_builtins(report.notes),
+        "outdated": list(report.outdated),
+        "left_out": report.left_out,
+    }
+
+
+def _rows_json(report: "Report") -> list[Json]:
+    rows = [{"session_id": row.session_id} for row in report.rows]
+    for metric in report.metrics:
+        path = metric.path
+        for tree, cell in zip(rows, _cells(metric, report.scores[metric.name]), strict=True):
+            if cell is not ABSENT:
+                _put(tree, path, cell)
+    for tree, row in zip(rows, report.rows, strict=True):
+        rest = structs.replace(row, picture=None)
+        facts = to_builtins(
+            rest if report.options.details else structs.replace(rest, places=Places())
+        )
+        tree |= facts.pop("findings", {}) | facts.pop("places", {}) | facts
+    return rows
+
+
+def _total_json(total: Total, metrics: Sequence[Metric]) -> Json:
+    cells = [(metric, _total_cell(total, metric)) for metric in metrics]
+    return {
+        "sessions": total.sessions,
+        **_nested([(metric, cell) for metric, cell in cells if cell is not ABSENT]),
+        **to_builtins(total.findings),
+        "intervals": {name: list(interval) for name, interval in total.intervals.items()},
+        "incomplete": dict(total.incomplete),
+        "without_output": total.without_output,
+    }
+
+
+def _cells(metric: Metric, scores: Scores) -> list[Any]:
+    """What stands in the JSON for each recording."""
+    formula = metric.formula
+    is_whole = formula.whole_numbers and not formula.shown
+    is_defined = ~np.isnan(scores.values)
+    numbers = np.where(is_defined, scores.values, 0).astype(np.int64 if is_whole else float)
+    cells = np.where(is_defined, numbers.astype(object), None).tolist()  # type: ignore[call-overload]
+    if formula.shown and scores.counts is not None:
+        parts = shown_parts(metric, scores.counts)
+        cells = [{"rate": rate, **own} for rate, own in zip(cells, parts, strict=True)]
+    for index in np.flatnonzero(~scores.measured):
+        cells[index] = ABSENT
+    return list(cells)
+
+
+def _total_cell(total: Total, metric: Metric) -> Any:
+    if metric.name not in total.values:
+        return ABSENT
+    value, formula = total.values[metric.name], metric.formula
+    if formula.shown:
+        return {"rate": value, **total.parts[metric.name]}
+    return plain(value, formula.is_sum and formula.whole_numbers)
+
+
+def _mean_json(total: Total, metrics: Sequence[Metric]) -> Json:
+    rates = ((metric, total.mean[metric.name]) for metric in metrics if metric.name in total.mean)
+    return _nested([(m, {"rate": rate} if m.formula.shown else rate) for m, rate in rates])
+
+
+def _nested(cells: Sequence[tuple[Metric, Any]]) -> Json:
+    tree: Json = {}
+    for metric, cell in cells:
+        _put(tree, metric.path, cell)
+    return tree
+
+
+def _put(tree: Json, path: tuple[str, ...], value: object) -> None:
+    for key in path[:-1]:
+        tree = tree.setdefault(key, {})
+    tree[path[-1]] = value
+
+
+def _flat(metrics: Sequence[Metric], cells: Sequence[Any], findings: Findings) -> Json:
+    record: Json = {}
+    for metric, cell in zip(metrics, cells, strict=True):
+        parts = cell if isinstance(cell, dict) else {"rate": None if cell is ABSENT else cell}
+        record[metric.name] = parts.pop("rate")
+        record |= {f"{metric.name}_{part}": amount for part, amount in parts.items()}
+    causes = structs.asdict(findings.causes) if findings.causes else {}
+    return record | {f"causes_{name}": seconds for name, seconds in causes.items()}

@@ -1,0 +1,151 @@
+"""The result of scoring one system on one corpus. Every view shows this."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import UNSET, Struct, UnsetType
+
+import voxeval
+from voxeval.metrics.metric import Metric
+from voxeval.metrics.registry import find_metric
+from voxeval.metrics.row import Places, Row
+from voxeval.model.errors import InputError
+from voxeval.model.notes import Note
+from voxeval.model.options import FLAGS, Options, Task
+from voxeval.model.user_code import name_of
+from voxeval.runner.published import Beside
+from voxeval.runner.results import encoding, frames
+from voxeval.runner.results.totals import Scores, Total
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class Check(Struct, frozen=True, kw_only=True):
+    """A gate's outcome. The fields before `passed` repeat the gate's keys.
+
+    Attributes:
+        value: What was found, for a gate on a total.
+        failed_sessions: Where it failed, for a gate on each recording or on a regression.
+    """
+
+    metric: str | None = None
+    max: float | None = None
+    min: float | None = None
+    max_regression: float | None = None
+    group: str | None = None
+    each: bool = False
+    mean: bool = False
+    value: float | UnsetType | None = UNSET
+    failed_sessions: list[str] | UnsetType = UNSET
+    passed: bool
+    reason: str
+
+
+class Benchmark(Struct, frozen=True):
+    """What VoxTerm's scorer says of a manifest. `benchmark_passed` is on the accuracy alone."""
+
+    manifest: str | None
+    target_segment_accuracy: float
+    strict: bool
+    strict_errors: list[str]
+    benchmark_passed: bool
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """One system on one corpus. `report["der@0"]` is a metric's total.
+
+    Attributes:
+        options: The options that decided the scores.
+        metrics: Those that were measured.
+        rows: The recordings.
+        scores: Each metric on each recording, by the metric's name.
+        total: All recordings pooled, except the separate ones.
+        groups: Each group pooled.
+        places: The worst places of the whole corpus.
+        left_out: How many of the reference's recordings the user chose not to score.
+        checks: The outcomes of its gates.
+        outdated: Metrics that an earlier release defined differently when it wrote this report.
+        inputs: The files that were read, which no output may replace. They are never stored.
+    """
+
+    options: Options
+    has_uem: bool
+    metrics: list[Metric]
+    rows: list[Row]
+    scores: dict[str, Scores]
+    total: Total
+    groups: dict[str, Total]
+    places: Places
+    notes: list[Note]
+    left_out: int = 0
+    checks: list[Check] = []
+    benchmark: Benchmark | None = None
+    published: Beside | None = None
+    version: str = voxeval.__version__
+    outdated: list[str] = []
+    inputs: list[Path] = []
+
+    @property
+    def task(self) -> Task:
+        return self.options.task
+
+    @property
+    def strict_errors(self) -> list[str]:
+        """The demands of `strict` that a manifest does not meet."""
+        return self.benchmark.strict_errors if self.benchmark else []
+
+    @property
+    def passed(self) -> bool:
+        """Whether every gate, and every demand of `strict`, is met."""
+        return all(check.passed for check in self.checks) and not self.strict_errors
+
+    def scope(self, group: str | None) -> tuple[Total, list[int]]:
+        """The total of a group, or for None the overall one, and the indexes of its rows."""
+        rows = enumerate(self.rows)
+        if group is None:
+            return self.total, [index for index, row in rows if not row.separate]
+        return self.groups[group], [index for index, row in rows if row.group == group]
+
+    def __getitem__(self, name: str) -> float | None:
+        """A metric's pooled value. Rates are fractions, and None means undefined."""
+        try:
+            metric = find_metric(self.metrics, name)
+        except InputError as error:
+            raise KeyError(str(error)) from None
+        return encoding.plain(
+            self.total.values.get(metric.name),
+            metric.formula.is_sum and metric.formula.whole_numbers,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report's JSON, which `load_report` reads back."""
+        return encoding.report_json(self)
+
+    def to_frame(self) -> "DataFrame":
+        """A pandas DataFrame with a row for each recording and a column for each metric."""
+        return frames.by_recording(self)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Report) and self.to_dict() == other.to_dict()
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __repr__(self) -> str:
+        values = ((m, self.total.values.get(m.name)) for m in self.metrics if m.headline)
+        shown = (f"{m.name} {m.with_unit(value)}" for m, value in values if value is not None)
+        return f"<Report {self.task}, recordings {len(self.rows)}: {', '.join(shown)}>"
+
+    def _repr_html_(self) -> str:
+        return frames.report_html(self)
+
+
+def recorded_options(options: Options) -> Options:
+    """The options that a report keeps: no path or pattern, and code only by its name."""
+    kept: dict[str, Any] = {
+        name: getattr(options, name) for name, flag in FLAGS.items() if flag.recorded != "no"
+    }
+    kept["normalize"] = name_of(options.normalize)
+    kept["metrics"] = tuple(map(name_of, options.metrics))
+    return Options(task=options.task, details=options.details, **kept)

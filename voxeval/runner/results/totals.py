@@ -1,0 +1,146 @@
+"""One metric's scores on each recording, and several recordings pooled."""
+
+from collections.abc import Sequence
+from math import fsum, isnan
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+
+from voxeval.metrics.core import statistics
+from voxeval.metrics.metric import Metric
+from voxeval.metrics.row import Findings, Row
+from voxeval.model.units import Bools, Floats
+
+LEAST_ANSWERED = 0.5
+
+
+class Scores(Struct, frozen=True):
+    """One metric on every recording, in the order of the report's rows.
+
+    Attributes:
+        values: NaN where the metric is undefined or was not measured.
+        counts: A row for each recording, with zeros where it was not measured. None if the
+            metric has no counts, or a report of schema 1 did not store them.
+        samples: Of a metric without counts, until its totals are computed.
+    """
+
+    values: Floats
+    measured: Bools
+    counts: Floats | None = None
+    samples: Sequence[Floats] | None = None
+
+    @classmethod
+    def from_counts(cls, metric: Metric, counts: Floats) -> Self:
+        measured = ~np.isnan(counts.sum(axis=1))
+        counts = np.where(measured[:, None], counts, 0.0)
+        values = (metric.formula.of_one or metric.formula.value)(counts)
+        return cls(np.where(measured, values, np.nan), measured, counts)
+
+    @classmethod
+    def from_samples(cls, metric: Metric, samples: Sequence[Floats]) -> Self:
+        values = np.array([metric.formula.value(own) for own in samples])
+        return cls(values, np.ones(len(values), bool), samples=samples)
+
+    def sizes(self, metric: Metric) -> Floats:
+        """The values as means, gates and comparisons see them: a miscount has no sign there."""
+        if metric.formula.of_one is None or self.counts is None:
+            return self.values
+        return np.where(self.measured, metric.formula.value(self.counts), np.nan)
+
+
+class Total(Struct, frozen=True):
+    """Several recordings pooled. The dicts are by metric name, and None means undefined.
+
+    Attributes:
+        sessions: How many recordings.
+        values: From the summed counts.
+        parts: The summed counts that are shown beside a rate.
+        mean: Of the recordings' own values.
+        intervals: 95% intervals of `values`.
+        incomplete: Why a value is no fair rival to another system's.
+        without_output: How many of the recordings the system gave nothing for.
+    """
+
+    sessions: int
+    values: dict[str, float | None] = {}
+    parts: dict[str, dict[str, float]] = {}
+    mean: dict[str, float | None] = {}
+    intervals: dict[str, statistics.Interval] = {}
+    incomplete: dict[str, str] = {}
+    without_output: int = 0
+    findings: Findings = Findings()
+
+    @classmethod
+    def pool(
+        cls,
+        metrics: Sequence[Metric],
+        scores: dict[str, Scores],
+        rows: list[Row],
+        chosen: list[int],
+    ) -> Self:
+        """Pool the rows whose indexes are `chosen`."""
+        total = cls(
+            len(chosen),
+            without_output=sum(not rows[index].has_output for index in chosen),
+            findings=Findings.pool([rows[index].findings for index in chosen]),
+        )
+        indexes, samples = np.array(chosen, int), {}
+        for metric in metrics:
+            name, formula, own = metric.name, metric.formula, scores[metric.name]
+            measured = np.count_nonzero(own.measured[indexes])
+            if not measured:
+                continue
+            if own.counts is None:
+                pooled = np.concatenate([(own.samples or ())[index] for index in chosen])
+            else:
+                pooled = own.counts[indexes].sum(axis=0)
+                if measured >= statistics.LEAST_RECORDINGS and not formula.is_sum:
+                    samples[name] = statistics.Sample(own.counts[indexes], formula.value)
+            total.values[name] = defined(float(formula.value(pooled)))
+            if formula.shown:
+                total.parts[name] = shown_parts(metric, pooled[None])[0]
+            if not formula.is_sum:
+                total.mean[name] = mean(own.sizes(metric)[indexes])
+            if reason := why_incomplete(metric, scores, chosen):
+                total.incomplete[name] = reason
+        bounds = zip(samples, statistics.intervals(list(samples.values())), strict=True)
+        total.intervals.update((name, interval) for name, interval in bounds if interval)
+        return total
+
+    def shown(self, metric: Metric) -> str:
+        """A value as leaderboards show it."""
+        if metric.name in self.incomplete:
+            return "incomplete"
+        return metric.shown(self.values.get(metric.name))
+
+
+def defined(value: float) -> float | None:
+    return None if isnan(value) else value
+
+
+def mean(values: Floats) -> float | None:
+    """Of the values that are defined."""
+    known = values[~np.isnan(values)].tolist()
+    return fsum(known) / len(known) if known else None
+
+
+def shown_parts(metric: Metric, counts: Floats) -> list[dict[str, float]]:
+    """For each row of counts, those that stand beside the rate."""
+    formula = metric.formula
+    table = counts[:, [formula.fields.index(name) for name in formula.shown]]
+    table = table.astype(np.int64) if formula.whole_numbers else table.round(9)
+    return [dict(zip(formula.shown, row, strict=True)) for row in table.tolist()]
+
+
+def why_incomplete(metric: Metric, scores: dict[str, Scores], chosen: list[int]) -> str:
+    """A rate that counts only what was answered would reward a system for leaving things out."""
+    coverage = scores[metric.coverage].counts if metric.coverage in scores else None
+    if coverage is None:
+        return ""
+    answered, whole = coverage[chosen].T
+    if unanswered := np.count_nonzero((whole > 0) & (answered == 0)):
+        return f"no output on {unanswered} of {len(chosen)}"
+    if answered.sum() < LEAST_ANSWERED * whole.sum():
+        return f"covers only {answered.sum() / whole.sum():.1%} of the reference"
+    return ""

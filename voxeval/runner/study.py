@@ -1,0 +1,88 @@
+"""What is to be scored: corpora by systems, with gates. Every way in builds one of these."""
+
+from collections.abc import Container, Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from voxeval.model.notes import Note
+from voxeval.model.options import Offset, Options
+from voxeval.model.recording import Recording
+from voxeval.model.units import Seconds, Span
+from voxeval.runner.gates import Gate
+
+
+class Session(Struct, frozen=True):
+    """A reference, and what a manifest or config says about it.
+
+    Attributes:
+        notes: The user's own words about its conditions.
+        separate: It stays out of the overall total.
+        offset: Of every system's clock. A system's own offset is added to it.
+        paths: A manifest's `events` and `reference`, for the JSON.
+        id_in_file: Its id in its own file, if the session has another name.
+    """
+
+    reference: Recording
+    uem: list[Span] | None = None
+    audio: Path | None = None
+    notes: Sequence[str] = ()
+    group: str | None = None
+    separate: bool = False
+    count_is_lower_bound: bool = False
+    offset: Offset | None = None
+    paths: Mapping[str, Path] = {}
+    id_in_file: str | None = None
+
+    @property
+    def id(self) -> str:
+        return self.reference.id
+
+    def id_among(self, ids: Container[str]) -> str:
+        """The name under which another file knows this session."""
+        return self.id if self.id in ids else self.id_in_file or self.id
+
+
+class System(Struct):
+    """One system's output. The dicts are by session id.
+
+    Attributes:
+        inputs: Its files and folders, which no output may replace.
+        seconds: How long its command took.
+        failed: The sessions on which its command failed.
+    """
+
+    hypotheses: dict[str, Recording] = {}
+    notes: list[Note] = []
+    inputs: list[Path] = []
+    offset: Offset | None = None
+    session_notes: dict[str, list[Note]] = {}
+    seconds: dict[str, Seconds | None] = {}
+    failed: set[str] = set()
+
+
+class Corpus(Struct):
+    """Sessions, and the systems to score on them.
+
+    Attributes:
+        baseline: The system that the others are compared with. By default the first.
+        metric: That ranks the systems. By default the DER with the smallest collar.
+        published: A benchmark to set the scores beside.
+        left_out: How many of the reference's recordings the user chose not to score.
+        inputs: Its files and folders, which no output may replace.
+    """
+
+    name: str
+    options: Options
+    sessions: list[Session] = []
+    systems: dict[str, System] = {}
+    gates: list[Gate] = []
+    baseline: str | None = None
+    metric: str | None = None
+    published: str | None = None
+    notes: list[Note] = []
+    inputs: list[Path] = []
+    left_out: int = 0
+
+
+Study = Sequence[Corpus]

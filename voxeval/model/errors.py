@@ -1,7 +1,11 @@
 """The one error that bad input raises, and the means to say where it is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
+
+_WHOLE_LISTS = ContextVar("whole_lists", default=False)
 
 
 class InputError(ValueError):
@@ -34,8 +38,19 @@ def quoted(value: object, limit: int = 60) -> str:
 
 def a_few(names: Iterable[str], limit: int = 3) -> str:
     names = list(names)
-    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + rest
+    if len(names) <= limit or _WHOLE_LISTS.get():
+        return ", ".join(names)
+    return f"{', '.join(names[:limit])} and {len(names) - limit} more"
+
+
+@contextmanager
+def whole_lists() -> Iterator[None]:
+    """Inside, `a_few` gives every name. It is for a view that can fold long text by itself."""
+    token = _WHOLE_LISTS.set(True)
+    try:
+        yield
+    finally:
+        _WHOLE_LISTS.reset(token)
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

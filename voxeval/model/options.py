@@ -171,6 +171,10 @@ class Options(Struct, frozen=True, kw_only=True):
         str | None,
         Flag("Output", "Add totals by group: speakers, a regex on ids, or a CSV file.", "HOW"),
     ] = None
+    audio: Annotated[
+        str | None,
+        Flag("Output", "The sound that a page plays, such as 'wav/{session}.wav'.", "PATTERN"),
+    ] = None
 
     # How much a report keeps. These belong to a run, so a config cannot set them.
     details: bool = False

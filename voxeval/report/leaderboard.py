@@ -59,17 +59,35 @@ def title(experiment: Experiment) -> Heading:
 
 def standings(experiment: Experiment, shown: Collection[str]) -> list[Block]:
     """The systems' scores and verdicts: overall, in each group, and on separate recordings."""
-    baseline, blocks = experiment.systems[experiment.baseline], list[Block]()
-    for group in (None, *baseline.groups):
+    blocks: list[Block] = []
+    for group, heading in scopes(experiment).items():
         ranking = {name: t for name, t in experiment.ranking(group).items() if name in shown}
-        if sessions := ranking[experiment.baseline].sessions:
-            scope = f"Group {group}" if group else "Overall"
-            blocks.append(Heading(f"{scope}, {plural(sessions, 'recording')}"))
-            blocks += [
-                headline_table(experiment, ranking, group),
-                _tests(experiment, ranking, group),
-            ]
-    for index, row in enumerate(baseline.rows):
+        blocks += [
+            heading,
+            headline_table(experiment, ranking, group),
+            tests_table(experiment, ranking, group),
+        ]
+    return blocks + after_standings(experiment, shown)
+
+
+def scopes(experiment: Experiment) -> dict[str | None, Heading]:
+    """A heading for the overall total, under None, and for each group."""
+    baseline = experiment.systems[experiment.baseline]
+    totals: dict[str | None, Total] = {None: baseline.total}
+    totals.update(baseline.groups.items())
+    return {
+        group: Heading(
+            f"{f'Group {group}' if group else 'Overall'}, {plural(total.sessions, 'recording')}"
+        )
+        for group, total in totals.items()
+        if total.sessions
+    }
+
+
+def after_standings(experiment: Experiment, shown: Collection[str]) -> list[Block]:
+    """The separate recordings, and how to read the tests."""
+    blocks: list[Block] = []
+    for index, row in enumerate(experiment.systems[experiment.baseline].rows):
         if row.separate:
             blocks += [
                 Heading(f"Reported separately: {row.session_id}"),
@@ -203,7 +221,7 @@ def _separate(experiment: Experiment, index: int, shown: Collection[str]) -> Tab
     return Table(["System", *(metric.heading for metric in metrics)], rows)
 
 
-def _tests(experiment: Experiment, ranking: Mapping[str, Total], group: str | None) -> Table:
+def tests_table(experiment: Experiment, ranking: Mapping[str, Total], group: str | None) -> Table:
     metric = experiment.metric
     rows = [
         [

@@ -35,9 +35,20 @@ def corpus_of(reference: Any, hypotheses: Mapping[str, Any], options: Options, u
         corpus.sessions = pairing.with_uem(corpus.sessions, _uem(uem, corpus))
     selection.choose(corpus)
     selection.keep_paired(corpus)
+    corpus.sessions = with_audio(corpus.sessions, options.audio)
     if uem is not None:
         selection.check_uem(corpus.sessions, str(uem) if _is_path(uem) else "the UEM")
     return corpus
+
+
+def with_audio(sessions: list[Session], pattern: PathLike | None) -> list[Session]:
+    """Give each session that has no audio yet the file that the pattern names for it."""
+    if not pattern:
+        return sessions
+    text = str(resolve(pattern))
+    if "{session}" not in text and len(sessions) > 1:
+        raise InputError("`audio` needs {session} in it to name each recording's file")
+    return [replace(s, audio=s.audio or Path(text.replace("{session}", s.id))) for s in sessions]
 
 
 def system_names(places: Sequence[PathLike], anonymize: bool) -> dict[str, PathLike]:

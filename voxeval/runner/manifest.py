@@ -12,7 +12,7 @@ from voxeval.model.options import Options
 from voxeval.runner import gates, pairing, selection
 from voxeval.runner.evaluate import reports_of
 from voxeval.runner.gates import Gate
-from voxeval.runner.inputs import read_side
+from voxeval.runner.inputs import read_side, with_audio
 from voxeval.runner.results.report import Benchmark, Report
 from voxeval.runner.results.totals import defined
 from voxeval.runner.study import Corpus, Session, System
@@ -57,6 +57,7 @@ def _corpus(manifest: manifests.Manifest, path: Path, options: Options) -> Corpu
             Session(reference, audio=audio, notes=entry.listed_notes(), paths=paths)
         )
     selection.choose(corpus)
+    corpus.sessions = with_audio(corpus.sessions, options.audio)
     return corpus
 
 

@@ -13,7 +13,7 @@ from voxeval.model.errors import InputError, located
 from voxeval.model.options import checked_offset
 from voxeval.runner import pairing, selection
 from voxeval.runner.batch.config import SESSION, Config, CorpusEntry, SessionEntry
-from voxeval.runner.inputs import read_side
+from voxeval.runner.inputs import read_side, with_audio
 from voxeval.runner.study import Corpus, Session
 
 
@@ -50,7 +50,7 @@ def read_sessions(config: Config, corpus: Corpus) -> Loaded:
                 raise InputError("needs a `reference`, or the id of a recording of the corpus")
             described = _described([sessions[id] for id in ids], entry, corpus)
             sessions |= dict(zip(ids, described, strict=True))
-    corpus.sessions = list(sessions.values())
+    corpus.sessions = with_audio(list(sessions.values()), corpus.options.audio)
     together = Loaded("the reference", named_outright=all(f.named_outright for f in files.values()))
     for loaded in files.values():
         together.recordings |= loaded.recordings
@@ -63,12 +63,9 @@ def _is_glob(key: str, known: dict[str, Any]) -> bool:
 
 
 def _of_corpus(entry: CorpusEntry, loaded: Loaded, corpus: Corpus) -> dict[str, Session]:
-    sessions = [
-        Session(loaded.recordings[id], audio=_audio(entry.audio, id), group=entry.group)
-        for id in sorted(loaded.recordings)
-    ]
-    if entry.audio and SESSION not in entry.audio and len(sessions) > 1:
-        raise InputError(f"`audio` needs {SESSION} in it to name each recording's file")
+    found = loaded.recordings
+    sessions = [Session(found[id], group=entry.group) for id in sorted(found)]
+    sessions = with_audio(sessions, entry.audio)
     if entry.uem:
         sessions = _with_uem_file(sessions, entry.uem, corpus)
     return {session.id: session for session in sessions}

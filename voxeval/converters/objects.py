@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from numbers import Real
 from typing import Any
 
@@ -10,6 +11,7 @@ from voxeval.converters.parsing.values import as_text, clean_name, seconds, span
 from voxeval.model.errors import InputError, located, quoted
 from voxeval.model.options import ALIGNMENT, Options
 from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
+from voxeval.model.units import Seconds
 
 _NO_ID = "recording"
 
@@ -29,13 +31,21 @@ def without_protocol(given: Any) -> tuple[Any, dict[str, Any] | None]:
     return annotations, regions or None
 
 
+def names_its_recordings(given: Any) -> bool:
+    """Whether ids are given on purpose, so that they must match the other side's."""
+    has_column = _is_frame(given) and "recording" in column_places(map(str, given.columns))
+    return has_column or isinstance(given, Mapping)
+
+
 def by_recording(given: Any) -> dict[str, Any]:
     """Divide an object into its recordings. Most hold just one."""
     if _is_frame(given):
         place = column_places(map(str, given.columns)).get("recording")
         if place is None or given.empty:
             return {_NO_ID: given}
-        groups = given.groupby(given.iloc[:, place[0]].map(lambda id: clean_name(as_text(id))))
+        groups = given.groupby(
+            given.iloc[:, place[0]].map(lambda id: clean_name(as_text(id))).to_numpy()
+        )
         return dict(list(groups))
     if isinstance(given, list | tuple) and given and hasattr(_turns(given[0]), "itertracks"):
         found = {_turns(each).uri: each for each in given}
@@ -70,7 +80,7 @@ def _utterance(row: Any, options: Options) -> Utterance:
     if isinstance(row, str | Mapping) or not hasattr(row, "__len__") or len(row) not in (3, 4):
         raise InputError(f"expected (start, end, {label}), not {quoted(row)}")
     start, end, name, *text = row
-    times = span(*(float(time) if isinstance(time, Real) else time for time in (start, end)))
+    times = span(_time(start), _time(end))
     if options.task == ALIGNMENT and not text:
         return Utterance(*times, UNATTRIBUTED, as_text(name))
     words = as_text(text[0]) if text and text[0] is not None else None
@@ -88,10 +98,16 @@ def _frame_rows(frame: Any, options: Options) -> list[tuple[Any, ...]]:
         column = frame.iloc[:, place]
         cells = column.astype(object).where(column.notna(), None).tolist()
         is_time = name in ("start", "end", "duration")
-        columns[name] = [seconds(cell, unit) for cell in cells] if is_time else cells
+        columns[name] = [_time(cell, unit) for cell in cells] if is_time else cells
     if "end" not in places:
         columns["end"] = [a + b for a, b in zip(columns["start"], columns["duration"], strict=True)]
     return list(zip(*(columns[name] for name in ("start", "end", "speaker", "text")), strict=True))
+
+
+def _time(value: Any, unit: Seconds = 1.0) -> Seconds:
+    if isinstance(value, timedelta):
+        return seconds(value.total_seconds())
+    return seconds(float(value) if isinstance(value, Real) else value, unit)  # numpy's numbers
 
 
 def _turns(given: Any) -> Any:

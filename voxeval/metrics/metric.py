@@ -14,10 +14,17 @@ Compute: TypeAlias = Callable[[Context], Floats | Sequence[Floats]]
 
 
 class Origin(Struct, frozen=True):
-    """Where a metric from outside voxeval came from: its class, and its object's settings."""
+    """Where a metric from outside voxeval came from, and how it behaves.
+
+    Attributes:
+        code: Its class, as `MODULE:CLASS`.
+        rewards_silence: An empty hypothesis scores perfectly, as it does for a precision.
+        parameters: Its object's settings.
+    """
 
     code: str
     better: Literal["lower", "higher"] | None = None
+    rewards_silence: bool = False
     parameters: dict[str, bool | int | float] = {}
 
 
@@ -117,6 +124,7 @@ def extra_metric(name: str, origin: Origin, compute: Compute, formula: Formula) 
         formula,
         unit="",
         key=("extra", name),
+        coverage="speech_coverage" if origin.rewards_silence else "",
         headline=True,
         digits=4,
         origin=origin,

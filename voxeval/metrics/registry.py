@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from importlib import import_module
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from voxeval.metrics.metric import Metric
 from voxeval.model.errors import unknown
@@ -51,6 +51,12 @@ def metrics_for(options: Options) -> list[Metric]:
 
         found += extra.metrics(outside)
     return found
+
+
+def own_metrics(options: Options) -> list[Metric]:
+    """The same without metrics from outside voxeval, so that no named code is imported."""
+    names = tuple(name for name in options.metrics if not is_code(name))
+    return metrics_for(structs.replace(options, metrics=names))
 
 
 def find_metric(metrics: Iterable[Metric], name: str | None) -> Metric:

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from voxeval.model.errors import a_few
 
 
-class Note(Struct, frozen=True):
+class Note(Struct, frozen=True, omit_defaults=True):
     text: str
     count: int = 0
     recordings: tuple[str, ...] = ()

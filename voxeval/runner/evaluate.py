@@ -29,10 +29,11 @@ from voxeval.runner.workers import Workers, collector_paused
 
 def leaderboard_of(study: Study, workers: Workers) -> Leaderboard:
     """Score the systems of each corpus, and compare them."""
-    experiments = [
-        experiment_of(each.name, reports_of(each, workers), each.baseline, each.metric, each.gates)
-        for each in study
-    ]
+    experiments = []
+    for corpus in study:
+        reports = reports_of(corpus, workers)
+        choices = corpus.baseline, corpus.metric, corpus.gates
+        experiments.append(experiment_of(corpus.name, reports, *choices))
     inputs = (path for each in experiments for r in each.systems.values() for path in r.inputs)
     return Leaderboard(experiments, list(dict.fromkeys(inputs)))
 

@@ -77,7 +77,7 @@ def read_side(given: Any, options: Options, side: Side) -> Loaded:
     if _is_path(given):
         with collector_paused():
             return load(given, options, side)
-    loaded = Loaded(f"the {side}", named_outright=not isinstance(given, Mapping))
+    loaded = Loaded(f"the {side}", named_outright=not objects.names_its_recordings(given))
     with located(loaded.name):
         values = given if isinstance(given, Mapping) else objects.by_recording(given)
         if not values:

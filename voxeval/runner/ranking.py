@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from voxeval.metrics.metric import Metric
-from voxeval.metrics.registry import find_metric
+from voxeval.metrics.registry import find_metric, own_metrics
 from voxeval.model.errors import InputError, unknown
 from voxeval.model.notes import Note
 from voxeval.runner import gates
@@ -33,12 +33,18 @@ def experiment_of(
         raise unknown("baseline", baseline, reports)
     measured = {each.name: each for report in reports.values() for each in report.metrics}
     metrics = [each for each in measured.values() if each.name not in left_out]
-    ranking = ranking_metric(metrics, metric)
+    # A metric that the options allow but no system has must fail its gate, not look misspelt.
+    known = [*own_metrics(reports[baseline].options), *metrics]
+    ranking = ranking_metric(known, metric)
+    if ranking.name not in measured:
+        raise InputError(
+            f"{ranking.name} was not measured, as it needs {ranking.needs} on both sides"
+        )
     others = [system for system in reports if system != baseline]
     checks = {
         system: [
             gates.check_regression(
-                gate, reports, system, baseline, find_metric(metrics, gate.metric or ranking.name)
+                gate, reports, system, baseline, find_metric(known, gate.metric or ranking.name)
             )
             for gate in limits
             if gate.max_regression is not None and gate.applies_to(system, reports[system])

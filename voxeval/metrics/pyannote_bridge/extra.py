@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pyannote.core import Annotation, Segment, Timeline
@@ -27,7 +27,7 @@ def metrics(given: Iterable[Any]) -> list[Metric]:
             number += 1
             name = f"{type(metric).__name__}_{number}"
         simple = {k: v for k, v in vars(metric).items() if isinstance(v, bool | int | float)}
-        origin = Origin(name_of(metric), _direction(metric), simple)
+        origin = Origin(name_of(metric), *_behaviour(metric), simple)
         found[name] = extra_metric(name, origin, partial(_components, metric), _formula(metric))
     return list(found.values())
 
@@ -59,8 +59,6 @@ def _formula(metric: BaseMetric) -> Formula:
 
 def _values(metric: BaseMetric, fields: Sequence[str], counts: Floats) -> Floats:
     def value(row: list[float]) -> float:
-        if not any(row):
-            return np.nan  # stock classes answer 0 or 1 when there is nothing to measure
         try:
             found = float(metric.compute_metric(dict(zip(fields, row, strict=True))))
         except (ZeroDivisionError, ValueError):
@@ -97,17 +95,25 @@ def _measured(
         raise InputError(f"{type(metric).__name__} failed ({failure(error)})") from error
 
 
-def _direction(metric: BaseMetric) -> Any:
-    """pyannote does not say which way is good, so this scores a right and a wrong answer."""
+def _behaviour(metric: BaseMetric) -> tuple[Literal["lower", "higher"] | None, bool]:
+    """Which way is good, and whether saying nothing pays. pyannote's classes do not tell.
+
+    Both are found by scoring a right answer, a wrong one and an empty one.
+    """
     right, wrong = Annotation(), Annotation()
     for name, start, end in (("a", 0, 10), ("b", 8, 20), ("c", 25, 30), ("a", 30, 40)):
         right[Segment(start, end), name] = name
     for name, start, end in (("b", 3, 6), ("c", 14, 28), ("d", 22, 35), ("b", 37, 45)):
         wrong[Segment(start, end), name] = name
     region = Timeline([Segment(0, 45)])
-    try:
-        counts = np.array([_measured(metric, right, answer, region) for answer in (right, wrong)])
-    except InputError:
-        return None
-    best, worse = _formula(metric).value(counts)
-    return "lower" if best < worse else "higher" if best > worse else None
+
+    def score(answer: Annotation) -> float:
+        try:
+            return float(_formula(metric).value(np.array(_measured(metric, right, answer, region))))
+        except InputError:
+            return np.nan
+
+    best, worse, silent = map(score, (right, wrong, Annotation()))
+    if best < worse:
+        return "lower", not silent > best
+    return ("higher", not silent < best) if best > worse else (None, False)

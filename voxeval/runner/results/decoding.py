@@ -12,13 +12,12 @@ from voxeval.converters.discovery import PathLike, resolve
 from voxeval.converters.source import Source
 from voxeval.metrics.formulas import Formula
 from voxeval.metrics.metric import Metric, Origin, extra_metric
-from voxeval.metrics.registry import find_metric, metrics_for
+from voxeval.metrics.registry import find_metric, own_metrics
 from voxeval.metrics.row import Findings, Places, Row
 from voxeval.model.errors import InputError, located
 from voxeval.model.notes import Note
 from voxeval.model.options import Options, Task, field_type, flags_of, make_options
 from voxeval.model.units import Floats
-from voxeval.model.user_code import is_code
 from voxeval.runner.published import Beside
 from voxeval.runner.results import schema1
 from voxeval.runner.results.comparison import Comparison, Regression
@@ -100,8 +99,7 @@ def _report(tree: Json) -> Report:
     if not sessions:
         raise ValueError("it lists no recording")
     options = _options(tree, details=bool(convert(sessions[0], Places).by_kind()))
-    own_names = tuple(name for name in options.metrics if not is_code(name))
-    metrics = metrics_for(msgspec.structs.replace(options, metrics=own_names))
+    metrics = own_metrics(options)
     stored = convert(
         schema1.stored(tree, metrics) if tree["schema"] == 1 else tree["stored"], _Stored
     )

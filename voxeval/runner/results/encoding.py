@@ -93,7 +93,7 @@ def _stored(report: "Report") -> Json:
     return {
         "counts": counts,
         "origins": {m.name: to_builtins(m.origin) for m in report.metrics if m.origin},
-        "notes": to_builtins(report.notes),
+        "notes": [to_builtins(n) | {"recordings": list(n.recordings)} for n in report.notes],
         "outdated": list(report.outdated),
         "left_out": report.left_out,
     }

@@ -1,0 +1,160 @@
+"""Leaderboards: who ranks first, what the verdict says, and the gate on regression."""
+
+import re
+
+import pytest
+from helpers import at, rttm, seglst
+
+import voxeval
+
+
+@pytest.fixture
+def systems(write):
+    """Each system hears this many seconds of each 100 s recording; None is no output."""
+
+    def save(**heard):
+        count = len(next(iter(heard.values())))
+        write("ref.rttm", "".join(rttm("ines 0-100", f"r{n}") for n in range(count)))
+        for name, own in heard.items():
+            write(
+                f"{name}.rttm", "".join(rttm(f"x 0-{s}", f"r{n}") for n, s in enumerate(own) if s)
+            )
+        return ["diarization", "ref.rttm", *(f"{name}.rttm" for name in heard)]
+
+    return save
+
+
+def compared(run, arguments, metric="der@0", status=0):
+    experiment = run.json(*arguments, status=status)["experiments"][0]
+    return {c["system"]: c for c in experiment["comparisons"] if c["metric"] == metric}
+
+
+@pytest.mark.parametrize("metric", ["der@0", "coverage"])
+def test_better_is_better_whichever_way_the_metric_runs(run, systems, metric):
+    arguments = [*systems(old=[80] * 8, worse=[70] * 8, better=[90] * 8), "--metric", metric]
+    experiment = run.json(*arguments)["experiments"][0]
+    assert experiment["ranking"] == ["better", "old", "worse"]
+    assert {each["system"] for each in experiment["regressions"]} == {"worse"}
+    verdicts = {name: c["verdict"] for name, c in compared(run, arguments, metric).items()}
+    assert verdicts == {"worse": "significantly worse", "better": "significantly better"}
+    gates = run.json(*arguments, "--max-regression", 0.05, status=1)["experiments"][0]["gates"]
+    assert {g["system"]: g["passed"] for g in gates} == {"worse": False, "better": True}
+
+
+def test_the_line_is_at_five_percent(run, systems):
+    """Six wins in six give p = 2/64. Two systems double it, to just above the line."""
+    alone = compared(run, systems(old=[80] * 6, a=[90] * 6))["a"]
+    assert (alone["p_adjusted"], alone["verdict"]) == (2 / 64, "significantly better")
+    among_two = compared(run, systems(old=[80] * 6, a=[90] * 6, b=[91] * 6))["a"]
+    assert (among_two["p_value"], among_two["p_adjusted"]) == (2 / 64, 4 / 64)
+    assert among_two["verdict"] == "no clear difference"
+
+
+def test_holms_correction_steps_down(run, systems):
+    """With k equal wins and no loss, p is 2 / 2**k."""
+    wins = {name: [90] * k + [80] * (10 - k) for name, k in (("a", 6), ("b", 10), ("c", 8))}
+    found = compared(run, systems(old=[80] * 10, **wins))
+    assert [found[name]["p_adjusted"] for name in "bca"] == [3 * 2 / 1024, 2 * 2 / 256, 2 / 64]
+
+
+def test_five_recordings_are_too_few(run, systems):
+    found = compared(run, systems(old=[50] * 5, new=[99] * 5))["new"]
+    assert (found["p_value"], found["verdict"]) == (2 / 32, "too few recordings")
+
+
+def test_a_baseline_that_lacks_recordings_makes_nobody_better(run, systems):
+    arguments = systems(old=[99, 99, *[None] * 10], new=[90] * 12)
+    assert compared(run, arguments)["new"]["verdict"] == "incomplete"
+    assert re.search(r"old .* baseline; no output on 10 of 12", run(*arguments).stdout)
+    (gate,) = at(run.json(*arguments, "--max-regression", 0.05, status=1), "experiments/0/gates")
+    assert gate["value"] == pytest.approx(0.09)
+
+
+def test_one_word_a_recording_wins_nothing(run, write):
+    said = [("ines", 0, 3, "the kettle is on"), ("omar", 3, 6, "pour the tea now")]
+    heard = {
+        "ref": said,
+        "real": [("x", 0, 4, "the kettle is on pour"), ("y", 4, 6, "the tea now")],
+        "lazy": [("x", 0, 1, "the")],
+    }
+    for name, lines in heard.items():
+        write(f"{name}.json", [line for n in range(8) for line in seglst(lines, f"r{n}")])
+    arguments = "diarization", "ref.json", "real.json", "lazy.json", "--metric", "wder"
+    assert at(run.json(*arguments), "experiments/0/ranking") == ["real", "lazy"]
+    assert compared(run, arguments, "wder")["lazy"]["verdict"] == "incomplete"
+    assert "covers only 12.5%" in run(*arguments).stdout
+    assert run(*arguments, "--max-regression", 0.5).exit_code == 1
+    alone = run("diarization", "ref.json", "lazy.json").stdout
+    assert "0.00*" in alone and "covers only 12.5%" in alone
+
+
+def test_a_groups_rates_and_its_test_come_from_the_same_recordings(run, systems, write):
+    systems(old=[90, 90, 10], new=[95, 95, 90])
+    tables = "".join(f'[systems.{n}]\nhypothesis = "{n}.rttm"\n' for n in ("old", "new"))
+    config = (
+        f'[corpus]\nreference = "ref.rttm"\ngroup = "g"\n[sessions.r2]\nseparate = true\n{tables}'
+    )
+    experiment = at(run.json("batch", write("c.toml", config)), "experiments/0")
+    found = {
+        c["group"]: c["difference"] for c in experiment["comparisons"] if c["metric"] == "der@0"
+    }
+    assert found == pytest.approx({None: -0.05, "g": -0.3})
+    rates = [at(experiment, f"systems/{name}/groups/g/der/0/rate") for name in ("old", "new")]
+    assert rates[1] - rates[0] == pytest.approx(-0.3)
+
+
+def test_a_regression_names_its_recordings_and_causes(run, systems):
+    arguments = systems(old=[90, 90, 90, 90], new=[90, 70, 90, 86])
+    assert run(*arguments, "--max-regression", 0.06).exit_code == 0  # the limit is inclusive
+    (gate,) = at(run.json(*arguments, "--max-regression", 0.03, status=1), "experiments/0/gates")
+    assert (gate["value"], gate["failed_sessions"]) == (pytest.approx(0.06), ["r1", "r3"])
+    assert "r1 (20.00 points)" in gate["reason"] and "missed speech +6.00" in gate["reason"]
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        (["--max-regression", 1], "write 0.01 for 1%"),
+        (["--max-regression", -0.1], "0 or more"),
+        (["--max-regression", "nan"], "needs a number"),
+        (["--metric", "dre@0"], "did you mean 'der@0'"),
+        (["--metric", "reference_segments"], "no score to rank"),
+        (["--metric", "wder"], "wder was not measured"),
+        (["old.rttm"], "named twice"),
+    ],
+)
+def test_bad_comparisons(run, systems, more, cause):
+    assert cause in run.error(*systems(old=[1], new=[2]), *more)
+
+
+def test_a_gate_on_regression_needs_something_to_compare(run, systems):
+    assert "at least two" in run.error(*systems(old=[1]), "--max-regression", 0.1)
+
+
+def test_systems_are_named_by_what_tells_them_apart(run, write):
+    for path in ("ref.rttm", "a/out.rttm", "b/out.rttm", "c/out.rttm", "v0.5/x.rttm"):
+        write(path, rttm("ines 0-1"))
+
+    def names(*places):
+        return list(at(run.json("diarization", "ref.rttm", *places), "experiments/0/systems"))
+
+    assert names("a/out.rttm", "b/out.rttm") == ["a/out", "b/out"]
+    assert names("a", "b/*.rttm", "v0.5") == ["a", "b", "v0.5"]
+    assert names("a", "b", "--anonymize") == ["system_1", "system_2"]
+
+
+def test_a_sweep_shows_the_best_few_and_keeps_the_rest_for_files(run, systems, tmp_path):
+    arguments = systems(**{f"step{n:02}": [50 + n] for n in range(20)})
+    shown = set(re.findall(r"step\d\d", run(*arguments, "-o", "all.md").stdout))
+    assert shown == {"step00", *(f"step{n}" for n in range(15, 20))}
+    assert len(set(re.findall(r"step\d\d", (tmp_path / "all.md").read_text("utf-8")))) == 20
+
+
+def test_results_are_tables_in_a_notebook():
+    reports = {
+        name: voxeval.score_diarization({"<b>": [(0, 10, "ines")]}, {"<b>": [(0, end, "x")]})
+        for name, end in (("<old>", 8), ("new", 9))
+    }
+    for result, text in ((reports["new"], "&lt;b&gt;"), (voxeval.compare(reports), "&lt;old&gt;")):
+        html = result._repr_html_()
+        assert "<table" in html and "<td>10.00</td>" in html and text in html

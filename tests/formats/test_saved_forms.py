@@ -103,7 +103,7 @@ def test_manifest_and_config_in_every_saved_form(run, write, sides, form):
     ("top", "session", "message"),
     [
         ('task = "diarisation"', "", "`task`: unknown value 'diarisation'; did you mean"),
-        ("", 'separate = "maybe"', "[sessions.a]: `separate`: Expected `bool"),
+        ("", 'separate = "maybe"', "[sessions.a]: `separate`: must be true or false"),
         ("", 'audio = " "', "[sessions.a]: `audio`: is empty"),
         ("", r'audio = "C:\Users\a.wav"', "write a path with / or in 'single quotes'"),
     ],

@@ -1,16 +1,23 @@
-"""From what a user names (a file, a folder or a glob) to files."""
+"""From what a user names (a file, a folder or a glob) to files, and from their names to ids."""
 
 import glob
 import os
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
+from voxeval.converters.parsing.values import clean_name
 from voxeval.model.errors import InputError, quoted
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_ZOOM_CAPTIONS = ".cc.vtt"  # it lies beside the transcript, and names no speakers
+_NOT_OF_THE_ID = re.compile(
+    r"((^|\.)transcript\.vtt|\.cc\.vtt|(^|-)events\.jsonl|(^|-)reference\.json|\.seglst\.jsonl?"
+    r"|\.(vtt|srt|rttm|jsonl?|[ct]sv))(\.txt)?$"  # Notepad adds `.txt` to a name
+    r"|\.[^.]*$",
+    re.IGNORECASE,
+)
 
 
 def resolve(path: PathLike, folder: Path = Path()) -> Path:
@@ -20,27 +27,42 @@ def resolve(path: PathLike, folder: Path = Path()) -> Path:
     return folder / os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on `~nobody`)
 
 
-def find_files(place: PathLike, endings: Collection[str]) -> Iterator[tuple[Path, bool]]:
-    """Each file, and whether the user named it or it was only found in a folder or by a glob."""
+def find_files(place: PathLike) -> tuple[list[Path], bool]:
+    """The files, and whether the user named just that one, rather than a folder or a glob."""
     if not os.fspath(place):
         raise InputError("a path is empty; name a file, a folder or a glob")
     path = resolve(place)
     if os.path.isdir(path):  # noqa: PTH112 (pathlib raises on a name that is too long)
-        found = list(_walk(path))
-    elif os.path.lexists(path) or not glob.has_magic(str(path)):
-        yield path, True
-        return
-    else:
-        found = []
-        for match in map(Path, glob.glob(_pattern(path), recursive=True)):  # noqa: PTH207
-            found += _walk(match) if match.is_dir() else [match]
-        if not found:
-            raise InputError(f"{path}: no file has that name or matches it as a glob")
-        if path.suffix and not glob.has_magic(path.suffix):
-            endings = {*endings, path.suffix.lower()}
-    for file in sorted(set(found)):
-        if file.suffix.lower() in endings and not file.name.lower().endswith(_ZOOM_CAPTIONS):
-            yield file, False
+        return list(_walk(path)), False
+    if os.path.lexists(path) or not glob.has_magic(str(path)):
+        return [path], True
+    found: list[Path] = []
+    for match in map(Path, sorted(glob.glob(_pattern(path), recursive=True))):  # noqa: PTH207
+        found += _walk(match) if match.is_dir() else [match]
+    if not found:
+        raise InputError(f"{path}: no file has that name or matches it as a glob")
+    return list(dict.fromkeys(found)), False
+
+
+def ending_of(name: str) -> str:
+    """`.rttm` for `a.RTTM` and for `a.rttm.gz`."""
+    stem, dot, ending = name.lower().removesuffix(".gz").rpartition(".")
+    return dot + ending if stem else ""
+
+
+def id_of(path: Path) -> str:
+    """A file's name without its format's ending. A bare `transcript.vtt` goes by its folder."""
+    name = path.name[:-3] if path.name.lower().endswith(".gz") else path.name
+    return clean_name(_NOT_OF_THE_ID.sub("", name) or path.absolute().parent.name)
+
+
+def folder_ids(paths: Sequence[Path]) -> dict[Path, str]:
+    """For files that all have one name, the nearest folders whose names tell them apart."""
+    if len(paths) > 1 and all(path.name == paths[0].name for path in paths):
+        for names in zip(*(reversed(path.absolute().parts) for path in paths), strict=False):
+            if len(set(names)) > 1:
+                return dict(zip(paths, map(clean_name, names), strict=True))
+    return {}
 
 
 def _pattern(path: Path) -> str:
@@ -50,7 +72,7 @@ def _pattern(path: Path) -> str:
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    """Every file below `folder`, through links, leaving out hidden files and folders."""
+    """Every file below `folder`, in order and through links, without hidden files and folders."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: cannot be read ({error.strerror})")
@@ -61,4 +83,5 @@ def _walk(folder: Path) -> Iterator[Path]:
         folders[:] = [] if real in seen else sorted(f for f in folders if not f.startswith("."))
         if real not in seen:
             seen.add(real)
-            yield from (Path(root, name) for name in names if not name.startswith((".", "~$")))
+            parent = Path(root)
+            yield from (parent / name for name in sorted(names) if not name.startswith((".", "~$")))

@@ -1,16 +1,25 @@
 """Read one side of an evaluation: every file that a user names, as recordings by id."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from glob import has_magic
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from voxeval.converters.discovery import PathLike, find_files
+from voxeval.converters.discovery import PathLike, ending_of, find_files, folder_ids, id_of
 from voxeval.converters.formats import uem
-from voxeval.converters.recognition import ENDINGS, VAGUE_ENDINGS, recognise
+from voxeval.converters.reader import Format
+from voxeval.converters.recognition import (
+    ENDINGS,
+    VAGUE_ENDINGS,
+    format_named,
+    recognise,
+    refuse_binary,
+)
+from voxeval.converters.refusals import MEDIA_ENDINGS, binary_kind
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, UnknownFormatError, a_few, located, quoted
 from voxeval.model.notes import Note
@@ -24,6 +33,12 @@ if TYPE_CHECKING:
 Side = Literal["reference", "hypothesis"]
 
 _AAPB_GUID = re.compile(r"cpb-aacip[-_](\d{1,4}[-_])?[0-9a-z]+")
+_ZOOM_CAPTIONS = ".cc.vtt"  # it lies beside the transcript, and names no speakers
+# Systems leave these beside their output, also when they fail to write any.
+_NEVER_LABELS = {
+    *MEDIA_ENDINGS,
+    *(".uem", ".log", ".err", ".png", ".jpg", ".svg", ".html", ".npy", ".npz", ".pt", ".ark"),
+}
 
 
 class Loaded(Struct):
@@ -54,38 +69,49 @@ class Loaded(Struct):
 
 def load(place: PathLike, options: Options, side: Side = "reference") -> Loaded:
     """Read a file, folder or glob of any format that the options' task can score."""
-    loaded = Loaded(str(place))
-    passed_over: dict[Path, InputError] = {}
-    for path, was_named in find_files(place, ENDINGS):
-        loaded.named_outright = was_named
-        vague = not was_named and path.suffix.lower() in VAGUE_ENDINGS
+    paths, named_outright = find_files(place)
+    loaded = Loaded(str(place), named_outright=named_outright)
+    name = options.reference_format if side == "reference" else options.hypothesis_format
+    chosen = format_named(name, options.task) if name else None
+    offered, unread = (paths, {}) if named_outright else _sorted_out(place, paths, chosen)
+    found: dict[Path, list[Recording]] = {}
+    decoding: Counter[str] = Counter()
+    for path in offered:
         try:
             with located(path):
                 source = Source.read(path, options)
-                recordings = [] if vague and not source.data.strip() else _read(source)
+                if named_outright or source.ending not in VAGUE_ENDINGS or source.data.strip():
+                    found[path] = _read(source, chosen, side)
+                    decoding.update(note.text for note in source.notes)
         except UnknownFormatError as error:
-            if was_named:
+            if named_outright:
                 raise
-            if not vague:
-                passed_over[path] = loaded.passed_over[source.id] = error
-            continue
-        for recording in recordings:
-            loaded.add(
-                replace(recording, id=short_id(recording.id, options), origin=str(path)), path
-            )
-    if not loaded.recordings:
-        example = "".join(f" ({error})" for error in list(passed_over.values())[:1])
+            unread[path] = error
+    notable = [
+        path for path in offered if path in unread and ending_of(path.name) not in VAGUE_ENDINGS
+    ]
+    if not found:
+        example = "".join(f" ({unread[path]})" for path in [*notable, *unread][:1])
         raise UnknownFormatError(f"{loaded.name}: holds no file of a known format{example}")
-    if passed_over:
-        names = a_few(path.name for path in passed_over)
-        loaded.notes.append(
-            Note("files of no known format passed over", len(passed_over), (), names)
-        )
+    _add_by_id(loaded, found, unread, options)
+    loaded.notes += [Note(text, count) for text, count in decoding.items()]
+    if notable:
+        names = a_few(path.name for path in notable)
+        loaded.notes.append(Note("files of no known format passed over", len(notable), (), names))
     return loaded
 
 
 def short_id(id: str, options: Options) -> str:
-    """The part of an id by which the two sides pair."""
+    """The part of an id by which the two sides pair. An id without that part stays whole."""
+    if options.id_pattern:
+        try:
+            found = re.search(options.id_pattern, id)
+        except (re.error, RecursionError, OverflowError):
+            raise InputError(
+                f"--id-pattern {quoted(options.id_pattern)} is not a regular expression; "
+                "'^[^.]+', for example, keeps what stands before the first dot"
+            ) from None
+        return (found and found[1 if found.re.groups else 0]) or id
     # CLAMS pipelines add to file names at each step, so files go by the GUID in them.
     guid = _AAPB_GUID.search(id) if options.task == ALIGNMENT else None
     return guid[0].replace("_", "-") if guid else id
@@ -94,11 +120,15 @@ def short_id(id: str, options: Options) -> str:
 def load_uem(place: PathLike, options: Options) -> tuple[dict[str, list[Span]], list[Path]]:
     """The spans to score in each recording, and the files that gave them."""
     spans: dict[str, list[Span]] = defaultdict(list)
-    paths = [path for path, _ in find_files(place, [".uem"])]
+    paths, named_outright = find_files(place)
+    if not named_outright:
+        endings = {".uem", *_glob_ending(place)}
+        paths = [path for path in paths if ending_of(path.name) in endings]
     for path in paths:
         with located(path):
-            for id, found in uem.read(Source.read(path, options)).items():
-                spans[short_id(id, options)] += found
+            found = uem.read(Source.read(path, options))
+        for id, own in found.items():
+            spans[short_id(id, options)] += own
     return dict(spans), paths
 
 
@@ -127,9 +157,10 @@ def load_annotations(path: PathLike) -> "dict[str, Annotation]":
 def stored_files(place: PathLike) -> list[Path]:
     """The files that `place` would be read from, if there are any."""
     try:
-        return [path for path, _ in find_files(place, ENDINGS)]
+        paths, named_outright = find_files(place)
     except InputError:
         return []
+    return paths if named_outright else _sorted_out(place, paths, None)[0]
 
 
 def check_speaker_limit(recording: Recording) -> None:
@@ -140,12 +171,57 @@ def check_speaker_limit(recording: Recording) -> None:
         )
 
 
-def _read(source: Source) -> list[Recording]:
+def _sorted_out(
+    place: PathLike, paths: list[Path], chosen: Format | None
+) -> tuple[list[Path], dict[Path, InputError]]:
+    """Of a folder's files, those to read, and why each other that may hold labels is not read."""
+    endings = {path: ending_of(path.name) for path in paths}
+    present = set(endings.values()) - _NEVER_LABELS
+    wanted = {*ENDINGS, *_glob_ending(place)}
+    if chosen:
+        wanted = present.intersection(chosen.endings) or present
+    offered, unread = [], {}
+    for path, ending in endings.items():
+        if ending == ".vtt" and path.name.lower().endswith(_ZOOM_CAPTIONS):
+            unread[path] = InputError(f"{path}: names no speakers; use Zoom's .transcript.vtt")
+        elif ending in wanted:
+            offered.append(path)
+        elif ending in present:
+            kind = binary_kind(b"", ending) or f"has an unknown ending; try the glob '*{ending}'"
+            unread[path] = InputError(f"{path}: {kind}")
+    return offered, unread
+
+
+def _glob_ending(place: PathLike) -> list[str]:
+    """The ending that a glob such as `*.out` asks for."""
+    ending = ending_of(Path(place).name)
+    return [ending] if ending and has_magic(str(place)) and not has_magic(ending) else []
+
+
+def _add_by_id(
+    loaded: Loaded,
+    found: dict[Path, list[Recording]],
+    unread: dict[Path, InputError],
+    options: Options,
+) -> None:
+    names = {path.name for path in found} if unread else set()
+    folders = folder_ids([*found, *(path for path in unread if path.name in names)])
+    for path, recordings in found.items():
+        origin = str(path)
+        for recording in recordings:
+            id = recording.id if recording.id_is_written or not folders else folders[path]
+            loaded.add(replace(recording, id=short_id(id, options), origin=origin), path)
+    for path, error in unread.items():
+        loaded.passed_over.setdefault(short_id(folders.get(path) or id_of(path), options), error)
+
+
+def _read(source: Source, chosen: Format | None, side: Side) -> list[Recording]:
+    refuse_binary(source)
     # An empty file is a recording in which nobody speaks.
-    has_content = source.path.suffix.lower() in VAGUE_ENDINGS and source.data.strip()
-    if not has_content and source.is_blank:
+    if source.is_blank:
         return [Recording.from_turns(source.id)]
-    recordings = recognise(source).read(source) or [Recording.from_turns(source.id)]
+    format = chosen or recognise(source, side)
+    recordings = format.read(source) or [Recording.from_turns(source.id)]
     if source.options.task == DIARIZATION:
         for recording in recordings:
             check_speaker_limit(recording)

@@ -1,6 +1,8 @@
 """A row of the table of formats."""
 
+from functools import cache
 from importlib import import_module
+from types import ModuleType
 
 from msgspec import Struct
 
@@ -10,9 +12,18 @@ from voxeval.model.recording import Recording
 
 BOTH_TASKS = DIARIZATION, ALIGNMENT
 
+SPECIFIC = 0  # it has a mark that only its producer writes
+COMMON = 1  # a layout that many programs write, such as a list of timed words
+GENERIC = 2  # any records or lines that have a start and an end
+
 
 class Format(Struct, frozen=True):
     """One input format. Its module is imported only when a file may have this format.
+
+    A file is offered to the formats that list its ending. With `.txt`, no ending or an unknown
+    one, it is offered to all. The narrowest `breadth` that has a match decides. So a vendor's
+    JSON, which has `start` and `end` keys too, is never read as plain records, and the reader of
+    plain records need not know of any vendor. Two matches of one breadth are an error.
 
     Attributes:
         name: For `--reference-format` and `--hypothesis-format`.
@@ -20,6 +31,7 @@ class Format(Struct, frozen=True):
         endings: Of its files' names, in lower case.
         module: Below `voxeval.converters`. It has `matches(source)` and `read(source)`.
         tasks: That can score it.
+        breadth: `SPECIFIC`, `COMMON` or `GENERIC`.
     """
 
     name: str
@@ -27,10 +39,16 @@ class Format(Struct, frozen=True):
     endings: tuple[str, ...]
     module: str
     tasks: tuple[Task, ...] = (DIARIZATION,)
+    breadth: int = SPECIFIC
 
     def matches(self, source: Source) -> bool:
-        """Whether the file has what only this format has."""
-        return bool(import_module(f"voxeval.converters.{self.module}").matches(source))
+        """Whether the file has what only this format has, among those of its breadth."""
+        return bool(_imported(self.module).matches(source))
 
     def read(self, source: Source) -> list[Recording]:
-        return list(import_module(f"voxeval.converters.{self.module}").read(source))
+        return list(_imported(self.module).read(source))
+
+
+@cache
+def _imported(module: str) -> ModuleType:
+    return import_module(f"voxeval.converters.{module}")

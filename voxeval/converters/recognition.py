@@ -1,31 +1,116 @@
 """Tell which format a file has."""
 
+from collections.abc import Iterable
+from functools import cache
+
 from voxeval.converters import aligners, formats, vendors
 from voxeval.converters.reader import Format
+from voxeval.converters.refusals import binary_kind, text_kind
 from voxeval.converters.source import Source
-from voxeval.model.errors import InputError, UnknownFormatError
+from voxeval.model.errors import InputError, UnknownFormatError, quoted, unknown
+from voxeval.model.options import ALIGNMENT, DIARIZATION, Task
 
 FORMATS = (*vendors.FORMATS, *formats.FORMATS, *aligners.FORMATS)
 
 # These say nothing of what is inside: Kaldi's RTTM has no ending, and anything may be `.txt`.
 VAGUE_ENDINGS = ("", ".txt")
 ENDINGS = {*VAGUE_ENDINGS, *(ending for format in FORMATS for ending in format.endings)}
+# Files of many kinds have these, so the content must match even if only one format lists them.
+_SHARED_ENDINGS = (*VAGUE_ENDINGS, ".json", ".jsonl", ".csv", ".tsv", ".lab", ".ref", ".xml")
+_TASK_NAMES = {DIARIZATION: "diarization", ALIGNMENT: "forced alignment"}
 
 
-def recognise(source: Source) -> Format:
-    """By the file's ending where that settles it, and otherwise by its shape."""
-    formats = [format for format in FORMATS if source.options.task in format.tasks]
-    ending = source.path.suffix.lower()
-    by_name = [format for format in formats if ending in format.endings]
-    if len(by_name) == 1 and ending != ".json":
-        return by_name[0]  # its reader will say exactly what is wrong
-    try:
-        for format in by_name or formats:
+def recognise(source: Source, side: str = "reference") -> Format:
+    """By the file's ending where that settles it, and otherwise by its content.
+
+    Raises:
+        UnknownFormatError: Saying what the file seems to be instead.
+        InputError: If it is broken JSON, or has two formats.
+    """
+    task = source.options.task
+    listed = formats_ending(source.ending, task)
+    if len(listed) == 1 and source.ending not in _SHARED_ENDINGS:
+        return listed[0]  # its reader will say exactly what is wrong
+    found = _matching(source, listed or formats_of(task))
+    if len(found) > 1:
+        titles = " or ".join(format.title for format in found)
+        choices = " or ".join(f"--{side}-format {format.name}" for format in found)
+        raise InputError(f"could be {titles}; choose with {choices}")
+    if not found:
+        raise UnknownFormatError(_what_it_is(source, side))
+    return found[0]
+
+
+def format_named(name: str, task: Task) -> Format:
+    """The format that a user chose."""
+    known = {format.name: format for format in formats_of(task)}
+    if name.lower() not in known:
+        raise unknown(f"format for {_TASK_NAMES[task]}", name, sorted(known))
+    return known[name.lower()]
+
+
+@cache
+def formats_of(task: Task) -> list[Format]:
+    return [format for format in FORMATS if task in format.tasks]
+
+
+@cache
+def formats_ending(ending: str, task: Task) -> list[Format]:
+    """The formats that an ending points to."""
+    if ending in VAGUE_ENDINGS:
+        return []
+    return [format for format in formats_of(task) if ending in format.endings]
+
+
+def refuse_binary(source: Source) -> None:
+    """Say what a document or a sound file is, before decoding it fails."""
+    if kind := binary_kind(source.data, source.ending):
+        raise UnknownFormatError(kind)
+
+
+def _matching(source: Source, offered: Iterable[Format]) -> list[Format]:
+    """The matches of the narrowest breadth that has any."""
+    found: list[Format] = []
+    for format in sorted(offered, key=lambda format: format.breadth):
+        if found and format.breadth > found[0].breadth:
+            break
+        try:
             if format.matches(source):
-                return format
-    except InputError as error:
-        if by_name:
+                found.append(format)
+        except InputError as error:
+            if source.ending in VAGUE_ENDINGS:  # then it need not be JSON, or even text
+                raise UnknownFormatError(str(error)) from None
             raise
-        raise UnknownFormatError(str(error)) from None
-    known = "; ".join(format.title for format in by_name or formats)
-    raise UnknownFormatError(f"has no format that is known here. Known: {known}")
+    return found
+
+
+def _what_it_is(source: Source, side: str) -> str:
+    if kind := text_kind(source):
+        return kind
+    task = source.options.task
+    other = ALIGNMENT if task == DIARIZATION else DIARIZATION
+    of_other = formats_ending(source.ending, other)
+    if len(of_other) != 1 or source.ending in _SHARED_ENDINGS:
+        of_other = _matching(source, of_other or formats_of(other))
+    if of_other:
+        return (
+            f"seems to be {of_other[0].title}, which serves {_TASK_NAMES[other]} and not "
+            f"{_TASK_NAMES[task]}; use `voxeval {other}`, or name another file"
+        )
+    if misnamed := _matching(source, formats_of(task)):
+        return (
+            f"seems to be {misnamed[0].title}, but its ending does not say so; "
+            f"rename it, or give --{side}-format {misnamed[0].name}"
+        )
+    if source.is_json:
+        keys = ", ".join(quoted(key, 24) for key in sorted(source.keys)[:6])
+        return (
+            f"is JSON of no known format{f' (its keys: {keys})' if keys else ''}; "
+            "a list of objects with start, end and speaker or text would do"
+        )
+    if source.ending in (".csv", ".tsv"):
+        return "has no header row that names start, end and speaker or text; add one"
+    return (
+        "is text of no known format, perhaps a transcript without times; "
+        f"if it has a known one, name it with --{side}-format"
+    )

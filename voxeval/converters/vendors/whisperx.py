@@ -37,7 +37,8 @@ def matches(source: Source) -> bool:
         return False
     segments = source.json_head[0]["segments"] if isinstance(source.json_head[0], dict) else None
     has_words = isinstance(segments, list) and any(
-        isinstance(segment, dict) and isinstance(segment.get("words"), list) for segment in segments
+        isinstance(segment, dict) and "start" in segment and isinstance(segment.get("words"), list)
+        for segment in segments
     )
     return has_words or bool(keys & {"word_segments", "language"})
 

@@ -3,6 +3,7 @@
 from itertools import permutations
 
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
 
 def spans(step):
@@ -31,6 +32,19 @@ def mappings(clusters, speakers):
     """Every one-to-one mapping, partial ones too."""
     for chosen in set(permutations([*speakers, *[None] * len(clusters)], len(clusters))):
         yield {cluster: name for cluster, name in zip(clusters, chosen, strict=True) if name}
+
+
+def has_tied_mappings(reference, hypothesis):
+    """Whether two mappings of these annotations share the most time."""
+    shared = reference * hypothesis
+    best = linear_sum_assignment(shared, maximize=True)
+    for row, column in zip(*best, strict=True):
+        without = shared.copy()
+        without[row, column] = 0
+        second = without[linear_sum_assignment(without, maximize=True)].sum()
+        if shared[row, column] and second > shared[best].sum() - 1e-6:
+            return True
+    return False
 
 
 def segment_counts(reference, hypothesis, uem, mapping):

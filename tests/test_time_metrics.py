@@ -4,9 +4,9 @@ import random
 
 import pytest
 from helpers import annotation, rttm
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
-from oracles import mappings, merged, segment_counts, spans, turn_lists
+from oracles import has_tied_mappings, mappings, merged, segment_counts, spans, turn_lists
 from pyannote.core import Segment, Timeline
 from pyannote.metrics import diarization as stock
 from pyannote.metrics.base import BaseMetric
@@ -41,33 +41,27 @@ def our_row(reference, hypothesis, uem, **options):
 @given(data=st.data(), uem=uems, collar=collars, skip_overlap=st.booleans())
 def test_der_equals_stock(step, data, uem, collar, skip_overlap):
     sides = data.draw(turn_lists(SPEAKERS, step)), data.draw(turn_lists(CLUSTERS, step))
-    (ours,) = our_row(*sides, uem, collars=[collar], skip_overlap=skip_overlap)["der"].values()
-    del ours["rate"]
-    assert ours == pytest.approx(stock_der(*sides, uem, collar, skip_overlap), abs=1e-6)
+    (found,) = our_row(*sides, uem, collars=[collar], skip_overlap=skip_overlap)["der"].values()
+    del found["rate"]
+    assert found == pytest.approx(stock_der(*sides, uem, collar, skip_overlap), abs=1e-6)
 
 
 @pytest.mark.parametrize("engine", ["numpy", "pyannote"])
 @given(turn_lists(SPEAKERS), turn_lists([f"c{n}" for n in range(14)], max_size=25), uems)
 def test_jer_purity_and_coverage_equal_stock(engine, reference, hypothesis, uem):
     row = our_row(reference, hypothesis, uem, engine=engine)
-    ours, theirs = (
+    spoken, predicted = (
         annotation(merged(side)).crop(timeline(uem)) for side in (reference, hypothesis)
     )
     expected = {
-        "jer": stock.JaccardErrorRate()(ours, theirs, uem=timeline(uem)) if ours else None,
-        "purity": stock.DiarizationPurity()(ours, theirs) if theirs else None,
-        "coverage": stock.DiarizationCoverage()(ours, theirs) if ours else None,
-        "speaker_count_error": len(theirs.labels()) - len(ours.labels()),
+        "jer": stock.JaccardErrorRate()(spoken, predicted, uem=timeline(uem)) if spoken else None,
+        "purity": stock.DiarizationPurity()(spoken, predicted) if predicted else None,
+        "coverage": stock.DiarizationCoverage()(spoken, predicted) if spoken else None,
+        "speaker_count_error": len(predicted.labels()) - len(spoken.labels()),
     }
+    if has_tied_mappings(spoken, predicted):
+        del expected["jer"]  # the stock code chooses by name; see test_mappings.py
     assert {key: row[key] for key in expected} == pytest.approx(expected, abs=1e-6)
-
-
-def test_equally_good_mappings_fall_as_in_stock():
-    """Every cluster covers the speaker, so only the solver's order decides JER."""
-    hypothesis = [("c00", 50, 51), ("c01", 52, 53), *((f"c{n:02}", 0, n) for n in range(2, 13))]
-    sides = annotation("ines 0-1"), annotation(hypothesis)
-    expected = stock.JaccardErrorRate()(*sides, uem=timeline(None))
-    assert metrics.JaccardErrorRate()(*sides) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -77,8 +71,8 @@ def test_hundreds_of_speakers_equal_stock(seed):
         [(f"s{n}", start := rng.uniform(0, 90), start + rng.uniform(0.1, 1)) for n in range(240)]
         for _ in range(2)
     ]
-    ours = our_row(*sides, None)["der"]["0"]
-    assert ours["confusion"] == pytest.approx(stock_der(*sides, None)["confusion"], abs=1e-6)
+    found = our_row(*sides, None)["der"]["0"]
+    assert found["confusion"] == pytest.approx(stock_der(*sides, None)["confusion"], abs=1e-6)
 
 
 @given(st.lists(st.tuples(turn_lists(SPEAKERS), turn_lists(CLUSTERS)), min_size=2, max_size=4))
@@ -125,13 +119,15 @@ def test_times_within_a_microsecond_are_equal():
 )
 def test_classes_stand_in_for_stock(name, pairs, collar):
     options = {"collar": collar, "skip_overlap": collar == 1} if "Error" in name else {}
-    ours, theirs = getattr(metrics, name)(**options), getattr(stock, name)(**options)
-    assert isinstance(ours, type(theirs))
+    metric, original = getattr(metrics, name)(**options), getattr(stock, name)(**options)
+    assert isinstance(metric, type(original))
     for pair in pairs:
         sides = [annotation(merged(side)) for side in pair]
-        expected = theirs(*sides, uem=timeline(None), detailed=True)
-        assert ours(*sides, detailed=True) == pytest.approx(expected, abs=1e-6)
-    assert abs(ours) == pytest.approx(abs(theirs))
+        if name == "JaccardErrorRate":
+            assume(not has_tied_mappings(*original.uemify(*sides, timeline(None), **options)))
+        expected = original(*sides, uem=timeline(None), detailed=True)
+        assert metric(*sides, detailed=True) == pytest.approx(expected, abs=1e-6)
+    assert abs(metric) == pytest.approx(abs(original))
 
 
 def test_segment_accuracy_class_accumulates_and_reports():

@@ -70,7 +70,6 @@ class Recording(Struct, frozen=True):
         if dropped:
             start, end = start[lasting], end[lasting]
             names = [name for name, kept in zip(names, lasting, strict=True) if kept]
-        # pyannote's order, so that equally good mappings fall the same way.
         index = {name: i for i, name in enumerate(sorted(dict.fromkeys(names), key=str))}
         labels = np.fromiter(map(index.__getitem__, names), np.int64, len(names))
         notes = [*notes, *counted("zero-length turns dropped", dropped)]

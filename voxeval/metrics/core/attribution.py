@@ -23,7 +23,7 @@ class Attribution:
         sums = overlay.region_sums
         overlap = sums[overlaps.stop] - sums[overlaps.begin(reference.first, hypothesis.first)]
         shared = totals(overlaps.link, overlap, len(overlaps.speaker))
-        self._mapped = best_mapping(overlay, shared * hypothesis.is_person[overlaps.cluster])
+        self._mapped = best_mapping(overlay, shared * hypothesis.is_person[overlaps.cluster], sums)
         self._is_right = self._mapped[overlaps.link]  # by overlap
         self._speaker_of = np.full(len(hypothesis.names), -1)
         self._speaker_of[overlaps.cluster[self._mapped]] = overlaps.speaker[self._mapped]

@@ -45,7 +45,18 @@ def errors_by_name(context: Context) -> Floats:
 
 
 def jaccard(context: Context) -> Floats:
-    return components(context, diarization.JaccardErrorRate(), *JACCARD)
+    # Between equally good mappings the stock code chooses by name, so the names are taken away.
+    metric = diarization.JaccardErrorRate()
+    found = (
+        metric.compute_components(_named_by_time(r), _named_by_time(h), uem=uem)
+        for r, h, uem in inputs(context)
+    )
+    return np.array([[parts[key] for key in JACCARD] for parts in found], float)
+
+
+def _named_by_time(annotation: Annotation) -> Annotation:
+    labels = sorted(annotation.labels(), key=lambda label: list(annotation.label_timeline(label)))
+    return annotation.rename_labels({label: f"{place:06}" for place, label in enumerate(labels)})
 
 
 def purity(context: Context) -> Floats:

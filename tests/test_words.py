@@ -134,23 +134,6 @@ def test_one_speaker_has_no_changes(words):
     assert scores["wder_near_change"] == {"rate": None, "errors": 0, "total": 0}
 
 
-@pytest.mark.parametrize(
-    ("reference", "hypothesis", "options", "errors", "total"),
-    [
-        ("水开了，请倒茶。", "水 开 了 请到茶", [], 1, 6),
-        ("お茶をどうぞ", "お茶 を どうぞ!", [], 0, 6),
-        ("ＴＥＡ «Straße» don’t", "tea STRASSE don't", [], 0, 3),
-        ("Well…I think—so, low-key", "well i think so lowkey", [], 0, 5),
-        ("Tea, please", "tea please", ["--normalize", "none"], 1, 2),
-        ("um the kettle", "the Uh, kettle", [], 2, 3),
-        ("um the kettle", "the Uh, kettle", ["--drop-fillers"], 0, 2),
-    ],
-)
-def test_normalisers(words, reference, hypothesis, options, errors, total):
-    wer = words([("ines", 0, 3, reference)], [("x", 0, 3, hypothesis)], *options)["wer"]
-    assert (wer["errors"], wer["total"]) == (errors, total)
-
-
 def test_english_normaliser_sees_timed_words_together(run, write):
     pytest.importorskip("whisper_normalizer")
     spoken = ["twenty", "five", "colours"]

@@ -43,7 +43,7 @@ def alignments(context: Context) -> "list[WordAlignment | None]":
     from voxeval.metrics.words.normalize import tokenizer
     from voxeval.metrics.words.pairing import WordAlignment
 
-    split = tokenizer(str(options.normalize), options.drop_fillers)
+    split = tokenizer(options.normalize, options.drop_fillers)
     return [
         WordAlignment(pair, split) if wanted else None
         for pair, wanted in zip(context.pairs, has_text, strict=True)

@@ -41,6 +41,7 @@ class WordAlignment:
     def __init__(self, pair: Pair, split: Tokenizer) -> None:
         self.reference, self.hypothesis, self.vocabulary = tokenize(pair, split)
         reference, hypothesis = self.reference, self.hypothesis
+        self.reference_order, self.hypothesis_order = reference.in_time, hypothesis.in_time
         ours, theirs = _align(*(side.codes[side.in_time] for side in (reference, hypothesis)))
         self.reference_index, self.hypothesis_index = (
             reference.in_time[ours],

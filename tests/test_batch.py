@@ -210,7 +210,7 @@ def test_the_markdown_is_fit_to_commit(run, config, write, tmp_path):
     assert run("batch", path, "-o", "board.md").exit_code == 0
     text = (tmp_path / "board.md").read_text(encoding="utf-8")
     assert "| worse | 37.50 |" in text
-    assert "Split speakers" in text
+    assert "It splits" in text
     for private in ("Varga", str(tmp_path), "private-id"):
         assert private not in text
 

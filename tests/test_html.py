@@ -106,7 +106,7 @@ def test_the_overview_has_bars_to_scale_and_all_seven_modes(show, page, pair):
     assert [16 * width / sum(widths) for width in widths] == pytest.approx([2, 4, 10], abs=0.05)
     modes = page.locator(".modes tbody tr").all_inner_texts()
     assert len(modes) == 7
-    assert re.search(r"(?s)^Acoustics.*4\.0 s of false alarm in silence", "".join(modes[2]))
+    assert re.search(r"(?s)^False speech.*4\.0 s of false alarm in silence", "".join(modes[1]))
     assert "None found" in modes[-1]
     headings = page.locator("#overview h2").all_inner_texts()
     assert headings == ["Time, in percent", "Failure modes", "Worst stretches", "Segments"]

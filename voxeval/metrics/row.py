@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct, UnsetType, structs
 
 from voxeval.metrics.alignment.places import RowRun
-from voxeval.metrics.diagnoses.causes import Causes
+from voxeval.metrics.diagnoses.causes import Causes, Undiagnosed
 from voxeval.metrics.diagnoses.failure_modes import FailureModes
 from voxeval.metrics.diagnoses.stretches import Stretch
 from voxeval.model.notes import Note
@@ -18,16 +18,36 @@ WORST = 10  # places listed for a corpus, and with details for each recording
 class Findings(Struct, frozen=True, omit_defaults=True, gc=False):
     """Why there are errors. A task leaves the other task's fields as None.
 
-    `scored_speech` is the reference speech that the causes are measured against.
+    Attributes:
+        scored_speech: The reference speech that the causes are measured against.
+        no_output: The recordings that the system gave nothing for.
+        wrong_clock: The recordings in which a shift would remove a third of the errors.
     """
 
     causes: Causes | None = None
     failure_modes: FailureModes | None = None
     scored_speech: Seconds | None = None
+    no_output: Undiagnosed | None = None
+    wrong_clock: Undiagnosed | None = None
+
+    def diagnosed(self) -> dict[str, Seconds]:
+        """Each cause's seconds in the recordings that have output on the right clock."""
+        seconds = structs.asdict(self.causes) if self.causes else {}
+        for part in filter(None, (self.no_output, self.wrong_clock)):
+            seconds = {
+                name: round(own - getattr(part.causes, name), 9) for name, own in seconds.items()
+            }
+        return seconds
 
     def cause_shares(self) -> dict[str, float]:
-        """What each cause adds to DER with no collar."""
-        return self.causes.shares(self.scored_speech or 0) if self.causes else {}
+        """What each cause adds to DER with no collar. The shares add up to DER.
+
+        `no_output` and `wrong_clock` are there only if some recording has that fault.
+        """
+        parts = {"no_output": self.no_output, "wrong_clock": self.wrong_clock}
+        seconds = self.diagnosed() | {name: own.causes.total for name, own in parts.items() if own}
+        speech = self.scored_speech
+        return {name: own / speech for name, own in seconds.items()} if speech else {}
 
     @classmethod
     def pool(cls, items: Sequence[Self]) -> Self:

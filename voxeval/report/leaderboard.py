@@ -134,9 +134,10 @@ def differences(experiment: Experiment, shown: Collection[str]) -> list[Block]:
         name for name in experiment.ranking() if name in shown and name != experiment.baseline
     ]
     changes = {name: cause_changes(experiment.systems[name], baseline) for name in others}
-    causes = list(baseline.total.findings.cause_shares())
+    every = baseline.total.findings.cause_shares(), *changes.values()
+    causes = list(dict.fromkeys(cause for own in every for cause in own))
     rows = [
-        [name, *(percent(own[cause], "+") for cause in causes), percent(sum(own.values()), "+")]
+        [name, *(percent(own.get(c, 0), "+") for c in causes), percent(sum(own.values()), "+")]
         for name, own in changes.items()
         if own
     ]

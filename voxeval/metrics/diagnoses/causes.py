@@ -33,14 +33,26 @@ class Causes(Struct, frozen=True, gc=False):
     missing_clusters: Seconds
     swaps: Seconds
 
-    def shares(self, speech: Seconds) -> dict[str, float]:
-        """What each cause adds to DER, given the seconds of reference speech."""
-        return {name: own / speech for name, own in structs.asdict(self).items()} if speech else {}
+    @property
+    def total(self) -> Seconds:
+        return float(round(sum(structs.astuple(self)), 9))
 
     @classmethod
     def pool(cls, items: Sequence[Self]) -> Self:
         columns = zip(*map(structs.astuple, items), strict=True)
         return cls(*(round(sum(column), 9) for column in columns))
+
+
+class Undiagnosed(Struct, frozen=True, gc=False):
+    """Recordings whose errors say nothing about the diarizer, and their part of the causes."""
+
+    recordings: int
+    causes: Causes
+
+    @classmethod
+    def pool(cls, items: Sequence[Self]) -> Self:
+        recordings = sum(item.recordings for item in items)
+        return cls(recordings, Causes.pool([item.causes for item in items]))
 
 
 def causes(errors: ErrorMap) -> list[Causes]:

@@ -4,8 +4,9 @@ from msgspec.structs import replace
 
 from voxeval.metrics.context import Context
 from voxeval.metrics.core.overlay import in_seconds
-from voxeval.metrics.diagnoses.causes import causes
+from voxeval.metrics.diagnoses.causes import Causes, Undiagnosed, causes
 from voxeval.metrics.diagnoses.diagnose import failure_modes
+from voxeval.metrics.diagnoses.failure_modes import NO_DIAGNOSIS, FailureModes
 from voxeval.metrics.diagnoses.stretches import ErrorMap
 from voxeval.metrics.families.segments import attribution
 from voxeval.metrics.families.speakers import people
@@ -30,7 +31,9 @@ def describe(context: Context) -> list[Row]:
     speech = in_seconds(
         context.overlay.total(errors.scoring.weights, context.overlay.reference.active)
     )
-    findings = map(Findings, causes(errors), failure_modes(errors, segments), speech)
+    findings = map(
+        _findings, context.pairs, causes(errors), failure_modes(errors, segments), speech
+    )
     worst = errors.worst(WORST, in_each=options.details or options.pictures)
     rows = [
         Row(
@@ -58,6 +61,12 @@ def describe(context: Context) -> list[Row]:
         for index, picture in enumerate(timelines(context, errors)):
             rows[index] = replace(rows[index], picture=picture)
     return rows
+
+
+def _findings(pair: Pair, causes: Causes, modes: FailureModes, speech: float) -> Findings:
+    if pair.hypothesis.is_empty and not pair.reference.is_empty:
+        return Findings(causes, NO_DIAGNOSIS, speech, no_output=Undiagnosed(1, causes))
+    return Findings(causes, modes, speech)
 
 
 def _notes(context: Context) -> list[list[Note]]:

@@ -161,5 +161,5 @@ def regressions(
 def cause_changes(system: Report, baseline: Report, group: str | None = None) -> dict[str, float]:
     """How much each cause adds to the system's DER over the baseline's, the largest first."""
     new, old = (report.scope(group)[0].findings.cause_shares() for report in (system, baseline))
-    changes = {name: share - old[name] for name, share in new.items() if name in old}
+    changes = {name: new.get(name, 0) - old.get(name, 0) for name in new | old if new and old}
     return dict(sorted(changes.items(), key=lambda item: -abs(item[1])))

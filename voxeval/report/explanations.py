@@ -1,0 +1,140 @@
+"""Each cause of DER in plain sentences, with the failure modes that explain it."""
+
+from collections.abc import Iterator
+
+from voxeval.metrics.diagnoses.failure_modes import FailureModes, Timing
+from voxeval.metrics.row import Findings
+from voxeval.model.errors import a_few
+from voxeval.model.units import Seconds
+from voxeval.report.blocks import plural
+
+_MEANINGS = {
+    "missed_speech": "Somebody speaks, and the system hears nobody.",
+    "missed_overlap": "People speak at once, and the system hears too few of them.",
+    "false_speech": "Nobody speaks, and the system hears somebody.",
+    "false_overlap": "The system hears more people at once than are speaking.",
+    "extra_clusters": "Speech goes to clusters that stand for nobody.",
+    "missing_clusters": "People have no cluster of their own, so their speech goes to others.",
+    "swaps": "Speech goes to the cluster of another speaker.",
+}
+# The causes under which a failure mode's errors can appear.
+_CAUSES_OF = {
+    "overlap": ["missed_overlap"],
+    "split_speakers": ["extra_clusters", "swaps"],
+    "merged_speakers": ["missing_clusters", "swaps"],
+    "backchannels": ["missed_overlap", "missed_speech", "missing_clusters", "swaps"],
+    "acoustics": ["false_speech", "missed_speech"],
+}
+_LEAST_PART = 0.1  # of a cause, for a failure mode to be worth naming under it
+
+
+def explained(
+    findings: Findings, modes: FailureModes, private: bool
+) -> Iterator[tuple[str, Seconds, str]]:
+    """Each finding's key, cost and sentences."""
+    sentences = _mode_sentences(modes, private)
+    if findings.causes is None:  # a report of schema 1 has only the failure modes
+        for name in modes.__struct_fields__:
+            yield name, getattr(modes, name).seconds, sentences.get(name, "")
+        return
+    if findings.wrong_clock:
+        recordings = plural(findings.wrong_clock.recordings, "recording")
+        opening = f"The system's clock differs from the reference's in {recordings}."
+        closing = "No other cause is given for those errors."
+        yield "wrong_clock", modes.timing.seconds, f"{opening} {_shift(modes.timing)} {closing}"
+    elif "timing" in sentences:
+        yield "timing", modes.timing.seconds, sentences["timing"]
+    if findings.no_output:
+        recordings = plural(findings.no_output.recordings, "recording")
+        sentence = f"The system gave nothing for {recordings}. Check that it ran there."
+        yield "no_output", findings.no_output.causes.total, sentence
+
+    costs = findings.diagnosed()
+    texts = {cause: [meaning] for cause, meaning in _MEANINGS.items()}
+    for name, causes in _CAUSES_OF.items():
+        seconds = getattr(modes, name).seconds
+        # The first cause that is large enough to hold most of the mode's cost, else the largest.
+        fitting = (cause for cause in causes if costs[cause] >= seconds / 2)
+        cause = next(fitting, max(causes, key=costs.__getitem__))
+        if name in sentences and seconds >= _LEAST_PART * costs[cause]:
+            texts[cause].append(sentences[name])
+    for cause, seconds in costs.items():
+        yield cause, seconds, " ".join(texts[cause])
+
+
+def _mode_sentences(modes: FailureModes, private: bool) -> dict[str, str]:
+    """A sentence or two for each mode that costs something."""
+    writers = {
+        "overlap": _overlap,
+        "backchannels": _backchannels,
+        "split_speakers": _splits,
+        "merged_speakers": _merges,
+        "acoustics": _acoustics,
+        "timing": _wall_clock,
+        "cluster_drift": _drift,
+    }
+    costly = (name for name in writers if getattr(modes, name).seconds > 0)
+    return {name: writers[name](modes, private) for name in costly}
+
+
+def _overlap(modes: FailureModes, private: bool) -> str:
+    mode = modes.overlap
+    elsewhere = "" if mode.outside.rate is None else f", and {mode.outside.rate:.1%} elsewhere"
+    return (
+        f"It misses {mode.second_speakers_missed or 0:.1%} of second speakers' speech. "
+        f"DER is {mode.inside.rate or 0:.1%} in overlap{elsewhere}."
+    )
+
+
+def _backchannels(modes: FailureModes, private: bool) -> str:
+    mode = modes.backchannels
+    longer = "" if mode.long_accuracy is None else f", and {mode.long_accuracy:.1%} on longer turns"
+    return (
+        f"Backchannels (turns under 1 s) lose {mode.seconds:,.1f} s in all. "
+        f"Segment accuracy is {mode.short_accuracy or 0:.1%} on them{longer}."
+    )
+
+
+def _splits(modes: FailureModes, private: bool) -> str:
+    mode, worst = modes.split_speakers, modes.split_speakers.speakers[0]
+    shares = a_few(f"{share:.0%} in {name}" for name, share in worst.shares.items())
+    example = f", most of all {worst.speaker} in {worst.session_id} ({shares})" if private else ""
+    return f"It splits {plural(mode.count, 'speaker')} over several clusters{example}."
+
+
+def _merges(modes: FailureModes, private: bool) -> str:
+    mode, worst = modes.merged_speakers, modes.merged_speakers.pairs[0]
+    names = " and ".join(worst.speakers)
+    example = f", most of all {names} in {worst.session_id}" if private else ""
+    return f"It merges several people in {plural(mode.count, 'cluster')}{example}."
+
+
+def _acoustics(modes: FailureModes, private: bool) -> str:
+    mode = modes.acoustics
+    quotes = a_few((f'"{note}"' for note in mode.notes), 2)
+    notes = f" Session notes: {quotes}." if private and quotes else ""
+    return (
+        f"There are {mode.false_alarm_in_silence:,.1f} s of false alarm in silence and "
+        f"{mode.missed_single_speaker:,.1f} s of lone speech missed. Noise or a far microphone "
+        f"can cause these, but voxeval does not hear the room.{notes}"
+    )
+
+
+def _wall_clock(modes: FailureModes, private: bool) -> str:
+    return f"A live log's lines are not written when the speech happens. {_shift(modes.timing)}"
+
+
+def _shift(timing: Timing) -> str:
+    return (
+        f"With {timing.best_shift:+.2f} s added to its times (the median, if there are several), "
+        f"DER there would be {timing.der_at_best_shift or 0:.1%}. "
+        "To score it so, use --offset auto."
+    )
+
+
+def _drift(modes: FailureModes, private: bool) -> str:
+    mode = modes.cluster_drift
+    return (
+        f"There is no partner for {plural(mode.extra_clusters, 'cluster')} "
+        f"and {plural(mode.missing_clusters, 'speaker')}."
+    )

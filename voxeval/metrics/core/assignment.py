@@ -18,7 +18,7 @@ SHARE_UNITS = 2**36  # a share from 0 to 1 is counted in these, so that sums of 
 _GAIN_BITS = 48
 _ROUNDS = 4
 _MANY_CELLS = 2_000
-_DENSE = 0.03  # of a square matrix
+_DENSE = 0.02  # of a square matrix
 
 
 def assign(rows: Ints, columns: Ints, gains: Floats, shape: tuple[int, int]) -> Bools:
@@ -133,7 +133,7 @@ def _simplified(rows: Ints, columns: Ints, gains: Floats, shares: Floats) -> tup
         allowed &= _without_loss(matrix)
     is_open = allowed[rows, columns]
     allowed[rows, columns] = False  # the empty cells that are left stand for no partner
-    row_needs, column_needs = ~allowed.any(axis=1), ~allowed.any(axis=0)
+    row_needs, column_needs = allowed.sum(axis=1) == 0, allowed.sum(axis=0) == 0
     served = row_needs[rows].astype(float) + column_needs[columns]
     return is_open * served, np.zeros(len(shares))
 

@@ -53,22 +53,28 @@ def segment_counts(reference, hypothesis, uem, mapping):
     def cells(start, end):
         return set(range(round(start * 4), round(end * 4)))
 
+    def union(turns, name):
+        return set().union(*(own for other, own in turns if other == name))
+
     region = set().union(*(cells(*span) for span in uem or [(0, 100)]))
-    ours = [(name, own) for name, *span in reference if (own := cells(*span) & region)]
-    theirs = [(name, cells(*span) & region) for name, *span in hypothesis]
-    speech = set().union(*(own for _, own in ours))
+    segments = [(name, own) for name, *span in reference if (own := cells(*span) & region)]
+    predicted = [(mapping.get(name), cells(*span) & region) for name, *span in hypothesis]
+    speech = set().union(*(own for _, own in segments))
     counts = dict.fromkeys(["correct_segments", "covered_segments", "correct_ref_seconds"], 0)
-    counts |= {"covered_ref_seconds": 0, "reference_segments": len(ours)}
+    counts |= {"covered_ref_seconds": 0, "reference_segments": len(segments)}
     mapped_overlap = 0
-    for speaker, own in ours:
-        shared = [(own & other, mapping.get(name) == speaker) for name, other in theirs]
-        shared = [(both, right) for both, right in shared if both]
-        mapped_overlap += sum(len(both) for both, right in shared if right)
-        if shared:
+    for speaker, own in segments:
+        shared = [(name, own & other) for name, other in predicted if own & other]
+        mapped_overlap += sum(len(both) for name, both in shared if name == speaker)
+        right = union(shared, speaker)
+        claims = [
+            (name, both if name == speaker else both - (right & union(segments, name)))
+            for name, both in shared
+        ]
+        if claims:
             counts["covered_segments"] += 1
-            judge = max(shared, key=lambda each: (len(each[0]), each[1] and each[0] == own))
-            counts["correct_segments"] += judge[1]
-        counts["covered_ref_seconds"] += len(set().union(*(both for both, _ in shared))) / 4
-        counts["correct_ref_seconds"] += len(set().union(*(b for b, ok in shared if ok))) / 4
-    counts["false_alarm_seconds"] = sum(len(other - speech) for _, other in theirs) / 4
+            counts["correct_segments"] += max(claims, key=lambda each: len(each[1]))[0] == speaker
+        counts["covered_ref_seconds"] += len(set().union(*(both for _, both in shared))) / 4
+        counts["correct_ref_seconds"] += len(right) / 4
+    counts["false_alarm_seconds"] = sum(len(other - speech) for _, other in predicted) / 4
     return counts, mapped_overlap

@@ -6,7 +6,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from voxeval.metrics.core.overlay import Overlay
 from voxeval.metrics.core.scoring import Scoring
-from voxeval.model.options import Options
+from voxeval.model.options import Convention, Options
 from voxeval.model.recording import Pair
 from voxeval.model.units import Seconds
 
@@ -39,12 +39,15 @@ class Context:
     def overlay(self) -> Overlay:
         return Overlay(self.pairs)
 
-    @once
     def scoring(self, collar: Seconds, skip_overlap: bool) -> Scoring:
-        """The overlay under these weights, with its best mapping."""
-        return Scoring.optimal(self.overlay, collar, skip_overlap)
+        """The time that DER counts under the run's convention, with its mapping."""
+        return self._scoring(collar, skip_overlap, self.options.convention)
 
     @property
     def plain(self) -> Scoring:
-        """With no collar, and with overlap scored."""
-        return self.scoring(0.0, False)
+        """The whole region, whatever the convention: no collar, and overlap is scored."""
+        return self._scoring(0.0, False, "pyannote")
+
+    @once
+    def _scoring(self, collar: Seconds, skip_overlap: bool, convention: Convention) -> Scoring:
+        return Scoring.optimal(self.overlay, collar, skip_overlap, convention)

@@ -6,6 +6,7 @@ from importlib import import_module
 from msgspec import Struct
 
 from voxeval.metrics.context import Context
+from voxeval.metrics.core.ranges import TooManyPairsError
 from voxeval.metrics.registry import metrics_for
 from voxeval.metrics.row import Row
 from voxeval.model.errors import a_few, located
@@ -27,6 +28,18 @@ class Measured(Struct, frozen=True):
 
 def measure(options: Options, pairs: Sequence[Pair]) -> Measured:
     """Compute every metric that the options ask for."""
+    try:
+        return _measure_at_once(options, pairs)
+    except TooManyPairsError:
+        if len(pairs) == 1:
+            raise
+    middle = len(pairs) // 2  # the limit is for one recording, so the batch is divided
+    first, second = measure(options, pairs[:middle]), measure(options, pairs[middle:])
+    counts = {name: [*own, *second.counts[name]] for name, own in first.counts.items()}
+    return Measured(first.rows + second.rows, dict(counts))
+
+
+def _measure_at_once(options: Options, pairs: Sequence[Pair]) -> Measured:
     task = import_module(f"voxeval.metrics.{_TASKS[options.task]}")
     context = Context([task.prepared(pair, options) for pair in pairs], options)
     counts = {}

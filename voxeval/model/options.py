@@ -10,6 +10,7 @@ from voxeval.model.errors import InputError, quoted, unknown
 from voxeval.model.units import FALLBACK_TURN, MAX_SECONDS, Seconds
 
 Task: TypeAlias = Literal["diarization", "forced-alignment"]
+Convention: TypeAlias = Literal["pyannote", "md-eval", "dscore"]
 Offset: TypeAlias = Seconds | Literal["auto"]
 
 DIARIZATION: Task = "diarization"
@@ -72,7 +73,7 @@ class Options(Struct, frozen=True, kw_only=True):
         bool, _scoring("Leave overlapped speech out of DER.", task=DIARIZATION)
     ] = False
     convention: Annotated[
-        Literal["pyannote", "md-eval", "dscore"],
+        Convention,
         _scoring("Whose rules DER and JER follow. [default: pyannote]", "NAME", task=DIARIZATION),
     ] = "pyannote"
     metrics: Annotated[

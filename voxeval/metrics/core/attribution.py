@@ -1,6 +1,7 @@
-"""VoxTerm's segment accuracy: is each reference segment given to the right speaker?
+"""Segment accuracy: is each reference segment given to the right speaker?
 
-Turns count as written, with no merge and no collar.
+Turns count as written, with no merge and no collar. Where the hypothesis has no overlap, this is
+the rule of VoxTerm's diarization scorer, github.com/dmarzzz/VoxTerm.
 """
 
 from functools import cached_property
@@ -10,47 +11,69 @@ import numpy as np
 
 from voxeval.metrics.core.mapping import best_mapping
 from voxeval.metrics.core.overlay import SAME_TICK, TICKS, Overlay, maxima, totals
-from voxeval.metrics.core.ranges import prefix_sums
+from voxeval.metrics.core.ranges import expand, prefix_sums
 from voxeval.model.units import Bools, Floats, Ints
 
 
 class Attribution:
-    """The verdict on every reference segment of an overlay."""
+    """The verdict on every reference segment of an overlay.
+
+    Attributes:
+        length: Each segment's ticks inside the scored region.
+        counted: Whether it has any.
+        correct: Whether the turn that judges it is of its speaker's cluster.
+    """
 
     def __init__(self, overlay: Overlay) -> None:
         self._overlay = overlay
         reference, hypothesis, overlaps = overlay.reference, overlay.hypothesis, overlay.overlaps
         sums = overlay.region_sums
-        overlap = sums[overlaps.stop] - sums[overlaps.begin(reference.first, hypothesis.first)]
+        first = overlaps.begin(reference.first, hypothesis.first)
+        overlap = sums[overlaps.stop] - sums[first]
         shared = totals(overlaps.link, overlap, len(overlaps.speaker))
-        self._mapped = best_mapping(overlay, shared * hypothesis.is_person[overlaps.cluster], sums)
-        self._is_right = self._mapped[overlaps.link]  # by overlap
-        self._speaker_of = np.full(len(hypothesis.names), -1)
-        self._speaker_of[overlaps.cluster[self._mapped]] = overlaps.speaker[self._mapped]
+        mapped = best_mapping(overlay, shared * hypothesis.is_person[overlaps.cluster], sums)
+        self._is_right = mapped[overlaps.link]  # by overlap
+        # The last entry answers for cluster -1, which is "none".
+        self._speaker_of = np.full(len(hypothesis.names) + 1, -1)
+        self._speaker_of[overlaps.cluster[mapped]] = overlaps.speaker[mapped]
 
         self.length = sums[reference.stop] - sums[reference.first]
         self.counted = self.length > 0
-        self._overlap = maxima(overlaps.reference_turn, overlap, len(self.length))
-        self._covered = self._overlap > 0
-        self._cluster = self._judging_cluster(overlap)
-        self.correct: Bools = np.append(self._speaker_of, -1)[self._cluster] == reference.speaker
+        judges = self._judges(overlap - self._rightly_shared(first))
+        segments = overlaps.reference_turn[judges]
+        self._cluster, self._overlap = np.full(len(self.length), -1), np.zeros_like(self.length)
+        self._cluster[segments] = hypothesis.speaker[overlaps.hypothesis_turn[judges]]
+        self._overlap[segments] = overlap[judges]
+        self._covered = self._cluster >= 0
+        self.correct: Bools = self._speaker_of[self._cluster] == reference.speaker
 
-    def _judging_cluster(self, overlap: Ints) -> Ints:
-        """The cluster of the turn that overlaps each segment most, or -1."""
+    def _rightly_shared(self, first: Ints) -> Ints:
+        """For each overlap with a rival turn, the ticks in which the system rightly has both."""
+        overlay, overlaps = self._overlay, self._overlay.overlaps
+        speaker = overlaps.speaker[overlaps.link]
+        rival = self._speaker_of[overlaps.cluster][overlaps.link]
+        found = np.flatnonzero(self._is_right & (overlaps.fresh < overlaps.stop))
+        together = _Together(overlay, speaker[found], overlaps.fresh[found], overlaps.stop[found])
+        asked = np.flatnonzero((rival >= 0) & ~self._is_right)
+        ticks = np.zeros_like(first)
+        ticks[asked] = together.ticks(
+            speaker[asked], rival[asked], first[asked], overlaps.stop[asked]
+        )
+        return ticks
+
+    def _judges(self, claims: Ints) -> Ints:
+        """Each segment's overlap with the greatest claim. The first in the file wins a tie."""
         hypothesis, overlaps = self._overlay.hypothesis, self._overlay.overlaps
-        segment = overlaps.reference_turn
-        tied = np.flatnonzero((overlap > 0) & (overlap >= self._overlap[segment] - SAME_TICK))
-        segment, turn = segment[tied], overlaps.hypothesis_turn[tied]
-        # A whole cover by the right speaker wins a tie; otherwise the earliest in the file does.
-        wins = self._is_right[tied] & (overlap[tied] >= self.length[segment] - SAME_TICK)
-        turns = len(hypothesis.speaker)
-        rank = hypothesis.file_order[turn] - turns * wins
-        best = np.full(len(self.length), turns)
-        np.minimum.at(best, segment, rank)
-        judges = rank == best[segment]
-        cluster = np.full(len(self.length), -1)
-        cluster[segment[judges]] = hypothesis.speaker[turn[judges]]
-        return cluster
+        greatest = maxima(overlaps.reference_turn, claims, len(self.length))
+        tied = np.flatnonzero(
+            (claims > 0) & (claims >= greatest[overlaps.reference_turn] - SAME_TICK)
+        )
+        segment = overlaps.reference_turn[tied]
+        place = hypothesis.file_order[overlaps.hypothesis_turn[tied]]
+        earliest = np.full(len(self.length), len(hypothesis.speaker))
+        np.minimum.at(earliest, segment, place)
+        judges: Ints = tied[place == earliest[segment]]
+        return judges
 
     @cached_property
     def sums(self) -> dict[str, Floats]:
@@ -84,24 +107,26 @@ class Attribution:
         """Each recording's mapping, from cluster to speaker."""
         reference, hypothesis = self._overlay.reference, self._overlay.hypothesis
         mappings: list[dict[str, str]] = [{} for _ in self._overlay.pairs]
-        owners = hypothesis.speaker_recording.tolist(), self._speaker_of.tolist()
+        owners = hypothesis.speaker_recording.tolist(), self._speaker_of[:-1].tolist()
         for name, recording, speaker in zip(hypothesis.names, *owners, strict=True):
             if speaker >= 0:
                 mappings[recording][name] = reference.names[speaker]
         return mappings
 
     def details(self, recording: int) -> list[dict[str, Any]]:
+        """A recording's segments in time order. `index` is a segment's place in its file."""
         overlay, reference = self._overlay, self._overlay.reference
         own = reference.turns_of(recording)
         turns = np.flatnonzero(self.counted[own]) + own.start
         turns = turns[np.lexsort((reference.stop[turns], reference.first[turns]))]
         clusters = self._cluster[turns]
         columns = (
+            reference.file_order[turns] - own.start,
             overlay.seconds_at(reference.first[turns]),
             overlay.seconds_at(reference.stop[turns]),
             reference.speaker[turns],
             clusters,
-            np.append(self._speaker_of, -1)[clusters],
+            self._speaker_of[clusters],
             self._overlap[turns] / TICKS,
         )
         return [
@@ -115,7 +140,46 @@ class Attribution:
                 "overlap_seconds": overlap,
                 "correct": mapped == speaker,
             }
-            for index, (start, end, speaker, cluster, mapped, overlap) in enumerate(
-                zip(*(column.tolist() for column in columns), strict=True)
+            for index, start, end, speaker, cluster, mapped, overlap in zip(
+                *(column.tolist() for column in columns), strict=True
             )
         ]
+
+
+class _Together:
+    """When two speakers are both present, from ranges of intervals in which one speaker is.
+
+    One speaker's ranges must not overlap each other.
+    """
+
+    def __init__(self, overlay: Overlay, speaker: Ints, first: Ints, stop: Ints) -> None:
+        self._overlay = overlay
+        order = np.argsort(first, kind="stable")
+        speaker, first, stop = speaker[order], first[order], stop[order]
+        earlier, later = expand(np.arange(len(first)) + 1, np.searchsorted(first, stop))
+        # Each pair of speakers has its own stretch of one long axis. The entry at -1 is empty.
+        keys = np.append(self._key(speaker[earlier], speaker[later]) + first[later], -1)
+        order = np.argsort(keys)
+        self._keys = keys[order]
+        self._first = np.append(first[later], 0)[order]
+        self._stop = np.append(np.minimum(stop[earlier], stop[later]), 0)[order]
+        sums = overlay.region_sums
+        self._sums = prefix_sums(sums[self._stop] - sums[self._first])
+
+    def ticks(self, one: Ints, other: Ints, first: Ints, stop: Ints) -> Ints:
+        """The scored ticks from `first` to `stop` in which these two are both present."""
+        key = self._key(one, other)
+        return self._before(key + stop) - self._before(key + first)
+
+    def _key(self, one: Ints, other: Ints) -> Ints:
+        speakers, intervals = len(self._overlay.reference.names), len(self._overlay.ticks)
+        pair: Ints = np.minimum(one, other) * speakers + np.maximum(one, other)
+        return pair * intervals
+
+    def _before(self, places: Ints) -> Ints:
+        """All ticks up to these places on the long axis."""
+        last = np.searchsorted(self._keys, places, side="right") - 1
+        first, sums = self._first[last], self._overlay.region_sums
+        stop = np.minimum(first + (places - self._keys[last]), self._stop[last])
+        ticks: Ints = self._sums[last] + sums[stop] - sums[first]
+        return ticks

@@ -78,6 +78,14 @@ class Side:
 
 
 class Overlay:
+    """A batch of recordings on one axis.
+
+    Attributes:
+        ticks: Where each interval begins.
+        in_region: Whether an interval is in the UEM and in no unscored span.
+        region: Each interval's ticks, if it is in the region and somebody is active.
+    """
+
     def __init__(self, pairs: Sequence[Pair]) -> None:
         if len(pairs) > MAX_RECORDINGS:
             raise ValueError(f"an overlay holds at most {MAX_RECORDINGS} recordings")
@@ -95,9 +103,8 @@ class Overlay:
         self.reference = Side(references, reference[0], reference[1], size)
         self.hypothesis = Side(hypotheses, hypothesis[0], hypothesis[1], size)
         self.first_interval: Ints = whole[0]  # of each recording
-        self.in_region = (depth(uem[0], uem[1], size) > 0) & (
-            depth(unscored[0], unscored[1], size) == 0
-        )
+        self.in_uem: Bools = depth(uem[0], uem[1], size) > 0
+        self.in_region = self.in_uem & (depth(unscored[0], unscored[1], size) == 0)
         # Silence on both sides is in no metric, so it weighs nothing.
         counted = self.in_region & (self.reference.active + self.hypothesis.active > 0)
         self.region: Ints = np.diff(self.ticks, append=self.ticks[-1]) * counted
@@ -107,14 +114,8 @@ class Overlay:
     def overlaps(self) -> "Overlaps":
         return Overlaps(self.reference, self.hypothesis, len(self.ticks))
 
-    def weights(self, collar: Seconds = 0.0, skip_overlap: bool = False) -> Ints:
-        """The scored ticks of each interval. `collar` is for each side of a reference boundary."""
-        weights = self.region * (self.reference.active < 2) if skip_overlap else self.region
-        if collar <= 0:
-            return weights
-        turns, stops = self.reference.merged
-        is_edge = np.zeros(len(self.ticks), bool)
-        is_edge[self.reference.first[turns]] = is_edge[stops] = True
+    def without_collars(self, weights: Ints, is_edge: Bools, collar: Seconds) -> Ints:
+        """The weights minus `collar` on each side of the marked intervals' starts."""
         # Nobody starts inside an interval, so only the edges before and after it can cut it.
         before = np.maximum.accumulate(np.where(is_edge, self.ticks, -_SLOT))
         after = np.where(is_edge, self.ticks, self.ticks[-1] + _SLOT)
@@ -130,13 +131,13 @@ class Overlay:
 
     def seconds_at(self, intervals: Ints) -> Floats:
         """When these intervals begin, on their recording's own clock."""
-        return (self.ticks[intervals] % _SLOT - _SLOT // 2) / TICKS
+        return on_own_clock(self.ticks[intervals]) / TICKS
 
     def recording_of(self, intervals: Ints) -> Ints:
         return self.ticks[intervals] // _SLOT
 
     def region_spans(self, recording: int) -> list[Span]:
-        """The UEM, united, less the unscored spans."""
+        """The UEM, united, minus the unscored spans."""
         first, stop = np.append(self.first_interval, len(self.ticks))[recording : recording + 2]
         edges = np.flatnonzero(np.diff(self.in_region[first:stop], prepend=False)) + first
         times = self.seconds_at(edges).tolist()
@@ -184,6 +185,11 @@ def maxima(groups: Ints, values: Floats | Ints, size: int) -> Floats:
 def in_seconds(ticks: Floats | Ints) -> list[Seconds]:
     seconds: list[Seconds] = (ticks / TICKS).tolist()
     return seconds
+
+
+def on_own_clock(ticks: Ints) -> Ints:
+    """Places on the axis as ticks from their recording's start."""
+    return ticks % _SLOT - _SLOT // 2
 
 
 def _turn_ticks(recordings: Sequence[Recording]) -> Ints:

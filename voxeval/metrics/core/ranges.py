@@ -6,6 +6,10 @@ from voxeval.model.errors import InputError
 from voxeval.model.units import MAX_OVERLAPPING_PAIRS, Ints
 
 
+class TooManyPairsError(InputError):
+    """More pairs than fit in memory. A batch that raises this is divided and tried again."""
+
+
 def depth(first: Ints, stop: Ints, size: int) -> Ints:
     """How many ranges cover each index."""
     return np.cumsum(np.bincount(first, minlength=size) - np.bincount(stop, minlength=size))
@@ -22,11 +26,7 @@ def expand(first: Ints, stop: Ints) -> tuple[Ints, Ints]:
     """Every index in every range, as (which range, index)."""
     lengths = stop - first
     before = prefix_sums(lengths)
-    if before[-1] > MAX_OVERLAPPING_PAIRS:
-        raise InputError(
-            f"over {MAX_OVERLAPPING_PAIRS:,} pairs of segments overlap, which is the limit; "
-            "check for repeated lines and for ends written as durations"
-        )
+    _check_pairs(before[-1])
     owner = np.repeat(np.arange(len(first)), lengths)
     return owner, np.arange(before[-1]) + (first - before[:-1])[owner]
 
@@ -39,6 +39,16 @@ def overlapping(a: tuple[Ints, Ints], b: tuple[Ints, Ints], size: int) -> tuple[
     """
     a_before = prefix_sums(np.bincount(a[0], minlength=size))
     b_before = prefix_sums(np.bincount(b[0], minlength=size))
-    earlier_a, later_b = expand(b_before[a[0]], b_before[a[1]])
-    earlier_b, later_a = expand(a_before[np.minimum(b[0] + 1, b[1])], a_before[b[1]])
+    inside_a = b_before[a[0]], b_before[a[1]]
+    inside_b = a_before[np.minimum(b[0] + 1, b[1])], a_before[b[1]]
+    _check_pairs(sum(int((stop - first).sum()) for first, stop in (inside_a, inside_b)))
+    (earlier_a, later_b), (earlier_b, later_a) = expand(*inside_a), expand(*inside_b)
     return np.concatenate([earlier_a, later_a]), np.concatenate([later_b, earlier_b])
+
+
+def _check_pairs(count: int) -> None:
+    if count > MAX_OVERLAPPING_PAIRS:
+        raise TooManyPairsError(
+            f"over {MAX_OVERLAPPING_PAIRS:,} pairs of segments overlap, which is the limit; "
+            "check for repeated lines and for ends written as durations"
+        )

@@ -1,34 +1,71 @@
-"""DER, JER, purity and coverage, as pyannote.metrics defines them, from the overlay."""
+"""DER, JER, purity and coverage from the overlay, as pyannote.metrics defines them."""
+
+from typing import Self
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from voxeval.metrics.core.mapping import best_mapping
+from voxeval.metrics.core.assignment import SHARE_UNITS
+from voxeval.metrics.core.conventions import in_frames, scored
+from voxeval.metrics.core.mapping import best_mapping, jaccard_indexes
 from voxeval.metrics.core.overlay import TICKS, Overlay, Side, maxima, totals
 from voxeval.metrics.core.ranges import prefix_sums
+from voxeval.model.options import Convention
 from voxeval.model.units import Bools, Floats, Ints, Seconds
 
 
 class Scoring(Struct, frozen=True):
-    """An overlay under one set of weights, with a mapping. Counts have a row per recording."""
+    """An overlay under one set of weights, with a mapping. Counts have a row per recording.
+
+    Attributes:
+        weights: The scored ticks of each interval.
+        sums: Their prefix sums.
+        shared: The scored ticks in which each link's speaker and cluster are both active.
+        mapped: Whether the mapping holds each link.
+    """
 
     overlay: Overlay
     skip_overlap: bool
     weights: Ints
     sums: Ints
-    shared: Floats  # by link
-    mapped: Bools  # by link
+    shared: Floats
+    mapped: Bools
 
     @classmethod
     def optimal(
-        cls, overlay: Overlay, collar: Seconds = 0.0, skip_overlap: bool = False
-    ) -> "Scoring":
-        weights = overlay.weights(collar, skip_overlap)
+        cls,
+        overlay: Overlay,
+        collar: Seconds = 0.0,
+        skip_overlap: bool = False,
+        convention: Convention = "pyannote",
+    ) -> Self:
+        """With the mapping that shares the most time. `collar` is for each side of a boundary."""
+        weights = scored(overlay, convention, collar, skip_overlap)
         sums = overlay.region_sums if weights is overlay.region else prefix_sums(weights)
         shared = overlay.overlaps.shared(sums)
-        return cls(
-            overlay, skip_overlap, weights, sums, shared, best_mapping(overlay, shared, sums)
-        )
+        if convention == "pyannote":
+            mapped = best_mapping(overlay, shared, sums)
+        else:  # NIST chooses the mapping before collars and overlap are removed
+            whole = prefix_sums(scored(overlay, convention, 0.0, False))
+            mapped = best_mapping(overlay, overlay.overlaps.shared(whole), whole)
+        return cls(overlay, skip_overlap, weights, sums, shared, mapped)
+
+    @classmethod
+    def least_jer(cls, overlay: Overlay) -> Self:
+        """As dscore measures JER: on frames, and with the mapping that gives the least."""
+        weights = in_frames(overlay)
+        sums = prefix_sums(weights)
+        shared = overlay.overlaps.shared(sums)
+        gains = np.rint(jaccard_indexes(overlay, shared, sums) * SHARE_UNITS)
+        return cls(overlay, False, weights, sums, shared, best_mapping(overlay, gains, sums))
+
+    def by_name(self) -> Self:
+        """The same time, where a cluster is right only if it has its speaker's name."""
+        overlay, links = self.overlay, self.overlay.overlaps
+        speakers = np.array(overlay.reference.names, object)[links.speaker]
+        clusters = np.array(overlay.hypothesis.names, object)[links.cluster]
+        return replace(self, mapped=speakers == clusters)
 
     def errors(self) -> Floats:
         """Seconds of missed speech, false alarm and confusion, and of reference speech."""
@@ -40,6 +77,13 @@ class Scoring(Struct, frozen=True):
         correct = totals(overlay.overlaps.recording, self.shared * self.mapped, len(total))
         parts = total - paired, false_alarm, paired - correct, total
         return np.column_stack(parts) / TICKS
+
+    def uncovered(self) -> Floats:
+        """Each reference turn's ticks without its speaker's cluster: missed or confused speech."""
+        reference, overlaps, sums = self.overlay.reference, self.overlay.overlaps, self.sums
+        right = (sums[overlaps.stop] - sums[overlaps.fresh]) * self.mapped[overlaps.link]
+        spoken = sums[reference.stop] - sums[reference.fresh]
+        return spoken - totals(overlaps.reference_turn, right, len(spoken))
 
     def jaccard(self) -> Floats:
         """The speakers' Jaccard errors summed, and the number of speakers."""
@@ -54,9 +98,11 @@ class Scoring(Struct, frozen=True):
         return np.column_stack(sums)
 
     def purity(self) -> Floats:
+        """The seconds that each cluster shares with its main speaker, and all its seconds."""
         return self._dominance(self.overlay.hypothesis, self.overlay.overlaps.cluster)
 
     def coverage(self) -> Floats:
+        """The seconds that each speaker shares with their main cluster, and all their seconds."""
         return self._dominance(self.overlay.reference, self.overlay.overlaps.speaker)
 
     def _dominance(self, side: Side, owner: Ints) -> Floats:

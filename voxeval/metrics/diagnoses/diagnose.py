@@ -47,7 +47,7 @@ def failure_modes(errors: ErrorMap, attribution: Attribution) -> list[modes.Fail
     found = map(
         modes.FailureModes,
         overlap,
-        _backchannels(overlay, attribution),
+        _backchannels(scoring, attribution),
         map(_splits, ids, _spreads(overlay, shared, *reference, *hypothesis)),
         map(_merges, ids, _spreads(overlay, shared, *hypothesis, *reference)),
         map(modes.Acoustics.of, in_seconds(in_silence), (own.outside.missed for own in overlap)),
@@ -89,14 +89,15 @@ def _overlap(errors: ErrorMap) -> Iterator[modes.Overlap]:
     )
 
 
-def _backchannels(overlay: Overlay, attribution: Attribution) -> Iterator[modes.Backchannels]:
+def _backchannels(scoring: Scoring, attribution: Attribution) -> Iterator[modes.Backchannels]:
+    overlay = scoring.overlay
     turns, correct = overlay.reference, attribution.correct
     written = overlay.ticks[turns.stop] - overlay.ticks[turns.first]
     short = attribution.counted & (written < BACKCHANNEL * TICKS - SAME_TICK)
     long = attribution.counted & ~short
     kinds = short, short & correct, long, long & correct
     numbers = (turns.sum_turns(kind).astype(int).tolist() for kind in kinds)
-    lost = turns.sum_turns(attribution.length * (short & ~correct))
+    lost = turns.sum_turns(scoring.uncovered() * short)
     return map(modes.Backchannels.of, *numbers, in_seconds(lost))
 
 

@@ -5,13 +5,20 @@ DIHARD Diarization Challenge", Interspeech 2019.
 """
 
 from voxeval.metrics.context import Context
+from voxeval.metrics.core.scoring import Scoring
 from voxeval.metrics.formulas import TIME_ERRORS
 from voxeval.metrics.metric import Metric, twin
+from voxeval.model.errors import InputError
 from voxeval.model.options import Options
 from voxeval.model.units import Floats, Seconds
 
 
 def metrics(options: Options) -> list[Metric]:
+    if options.engine == "pyannote" and options.convention != "pyannote":
+        raise InputError(
+            f"the engine pyannote cannot follow the convention {options.convention}; "
+            "leave out one of the two options"
+        )
     return [
         *(_der(collar, options) for collar in options.collars),
         Metric("jer", _jer, "JER", "Time", "lower", stock=twin("jaccard"), headline=True),
@@ -50,7 +57,9 @@ def _der(collar: Seconds, options: Options) -> Metric:
 
 
 def _jer(context: Context) -> Floats:
-    return context.plain.jaccard()
+    if context.options.convention == "dscore":
+        return Scoring.least_jer(context.overlay).jaccard()
+    return context.scoring(0.0, False).jaccard()
 
 
 def _purity(context: Context) -> Floats:

@@ -4,10 +4,12 @@ import doctest
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from helpers import CARD, ROOT
+from helpers import CARD, ENGINES, ROOT
 
 from voxeval.cli import cli
 
@@ -24,6 +26,7 @@ def clone(run):
     for folder in ("benchmarks", "configs"):
         ignored = shutil.ignore_patterns("data", "private", "__pycache__")
         shutil.copytree(ROOT / folder, folder, ignore=ignored)
+    shutil.copytree("benchmarks/demo", "runs", ignore=shutil.ignore_patterns("reference.rttm"))
 
 
 def fetch_ami(ami):
@@ -43,20 +46,61 @@ def fetch_ami(ami):
         config.write(blocks("published.md", "toml")[0])
 
 
-@pytest.mark.parametrize(
-    "example",
-    [pytest.param(block, id=page) for page in PAGES for block in blocks(page, "console")],
-)
-def test_commands(run, clone, request, example):
-    command, shown = example.split("\n", 1)
-    if "ami.toml" in command:
-        fetch_ami(request.getfixturevalue("data") / "ami")
-    result = run(*shlex.split(command.removeprefix("$ voxeval")))
-    assert result.exit_code == 0, result.stderr
-    shown = re.sub(r"(?m)^\.\.\.\n", "...", shown)
-    assert doctest.OutputChecker().check_output(shown, result.stdout, doctest.ELLIPSIS), (
-        result.stdout
-    )
+def save_files(page, folder=Path()):
+    """A TOML or Python block whose first line is `# NAME` is a file."""
+    for block in blocks(page, "(?:toml|python)"):
+        if name := re.match(r"# (\S+\.\w+)\n", block):
+            (folder / name[1]).write_text(block, encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")])
+def test_commands(run, clone, request, page):
+    save_files(page)
+    for example in re.split(r"(?m)^\$ voxeval ", "".join(blocks(page, "console")))[1:]:
+        command, shown = example.replace(" \\\n", " ").split("\n", 1)
+        if "ami.toml" in command:
+            fetch_ami(request.getfixturevalue("data") / "ami")
+        result = run(*shlex.split(command))
+        assert result.exit_code == int("\nFAIL " in shown), result.stderr
+        shown = re.sub(r"(?m)^\.\.\.\n", "...", shown)
+        assert doctest.OutputChecker().check_output(shown, result.stdout, doctest.ELLIPSIS), (
+            result.stdout
+        )
+
+
+def test_a_new_metric_and_a_new_format_take_a_module_and_a_row(run, write):
+    shutil.copytree(ROOT / "voxeval", "voxeval", ignore=shutil.ignore_patterns("__pycache__"))
+    save_files("development.md")
+    text = PAGES["development.md"].read_text(encoding="utf-8")
+    rows = re.findall(r"`(\w+\(.*\),)` to `(\w+)` in\s+`(\S+)`", text)
+    assert len(rows) == 2
+    for row, table, file in rows:
+        source = Path(file).read_text(encoding="utf-8")
+        write(file, source.replace(f"{table} = (\n", f"{table} = (\n    {row}\n"))
+    for name, turns in (("ref", "a=0..10"), ("old", "x=0..5\nx=5..10"), ("new", "x=0..10")):
+        for number in range(6):
+            write(f"{name}/r{number}.spans", turns)
+    systems = "".join(f'[systems.{name}]\nhypothesis = "{name}"\n' for name in ("old", "new"))
+    gate = '[[gates]]\nmetric = "fragmentation"\nmax = 1.5'
+    for engine in ENGINES:
+        top = f'engine = "{engine}"\nmetric = "fragmentation"\n[corpus]\nreference = "ref"\n'
+        outputs = [f"-oa.{ending}" for ending in ("json", "md", "csv", "html", "tex")]
+        result = subprocess.run(
+            [
+                sys.executable,
+                "-m",
+                "voxeval",
+                "batch",
+                write("c.toml", top + systems + gate),
+                *outputs,
+            ],
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert "FAIL old: fragmentation is 2" in result.stdout, result.stderr
+        assert re.search(r"new +1.00 +1.00 to 1.00 +-1.00 .* significantly better", result.stdout)
+        for output in outputs:
+            assert "ragmentation" in Path(output[2:]).read_text(encoding="utf-8")
 
 
 def test_python(clone):
@@ -64,11 +108,6 @@ def test_python(clone):
     test = doctest.DocTestParser().get_doctest(session, {}, "python.md", None, 0)
     failed, attempted = doctest.DocTestRunner().run(test)
     assert attempted > 0 == failed
-
-
-def test_the_example_config(run, clone, write):
-    result = run.json("batch", write("example.toml", blocks("batch.md", "toml")[0]))
-    assert [gate["passed"] for gate in result["experiments"][0]["gates"]] == [True]
 
 
 @pytest.mark.parametrize("command", cli.commands)

@@ -28,15 +28,13 @@ _HOW_TO_READ = (
 )
 
 
-def document(
-    leaderboard: Leaderboard, private: bool = False, every_system: bool = True
-) -> list[Block]:
-    """Without `every_system`, a sweep is cut to its best few and the baseline."""
+def document(leaderboard: Leaderboard, private: bool = False, whole: bool = True) -> list[Block]:
+    """Unless `whole`, a sweep is cut to its best few, and several corpora to their tables."""
     blocks = summary.blocks(found) if (found := leaderboard.summary) else []
     for experiment in leaderboard.experiments:
         shown = list(experiment.systems)
         blocks.append(title(experiment))
-        if not every_system and len(shown) > _MOST_SYSTEMS:
+        if not whole and len(shown) > _MOST_SYSTEMS:
             shown = [*list(experiment.ranking())[:_BEST_SYSTEMS], experiment.baseline]
             blocks.append(
                 Paragraph(
@@ -45,7 +43,8 @@ def document(
                 )
             )
         blocks += standings(experiment, shown) + differences(experiment, shown)
-        blocks += regressions(experiment, shown) + costs(experiment, shown)
+        if whole or not found:
+            blocks += regressions(experiment, shown) + costs(experiment, shown)
         blocks += remarks(experiment, private, shown) + verdicts(experiment, shown)
     return blocks
 
@@ -170,7 +169,7 @@ def costs(experiment: Experiment, shown: Collection[str]) -> list[Block]:
         f"{name}: {sentence}"
         for name, report in experiment.systems.items()
         if name in shown
-        for sentence in findings.costliest(report.total.findings, private=False, limit=2)
+        for sentence in findings.costliest(report.total.findings, private=False, limit=1)
     ]
     return section(findings.COSTS_TITLE, sentences)
 

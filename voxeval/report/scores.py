@@ -17,6 +17,7 @@ from voxeval.report.blocks import (
     Table,
     Verdict,
     clock,
+    interval,
     percent,
     plural,
     section,
@@ -32,7 +33,10 @@ _PLACES = 5
 
 def document(report: Report, every_row: bool = True, details: bool = False) -> list[Block]:
     """Without `every_row`, a long corpus is cut to its worst recordings."""
-    blocks: list[Block] = [title(report)]
+    blocks: list[Block] = [title(report), *headline(report), *_notes(report)]
+    blocks += section(findings.COSTS_TITLE, findings.costliest(report.total.findings))
+    for key, places in report.places.by_kind().items():
+        blocks += findings.places(findings.PLACE_TITLES[key], places[:_PLACES])
     shown = list(range(len(report.rows)))
     if not every_row and len(shown) > _MOST_ROWS:
         metric = find_metric(report.metrics, None)
@@ -40,20 +44,31 @@ def document(report: Report, every_row: bool = True, details: bool = False) -> l
         shown = np.argsort(-badness, kind="stable")[:_WORST_ROWS].tolist()
         blocks.append(
             Paragraph(
-                f"The {_WORST_ROWS} with the worst {metric.title} are shown; totals count all. "
-                "For every row, add -o scores.csv or -o report.html."
+                f"The {_WORST_ROWS} recordings with the worst {metric.title} are shown; totals "
+                "count all. For every row, add -o scores.csv or -o report.html."
             )
         )
-    first, *others = table_names(report)
-    blocks += table(report, first, shown)
-    blocks += section(findings.COSTS_TITLE, findings.costliest(report.total.findings))
-    for key, places in report.places.by_kind().items():
-        blocks += findings.places(findings.PLACE_TITLES[key], places[:_PLACES])
-    blocks += [block for name in others for block in table(report, name, shown)]
+    blocks += [block for name in table_names(report) for block in table(report, name, shown)]
     blocks += groups(report)
     if details:
         blocks += [block for row in report.rows for block in _details(row)]
-    return blocks + remarks(report) + verdicts(report)
+    return [*blocks, *published_beside({"This run": report}), _settings(report), *verdicts(report)]
+
+
+def headline(report: Report) -> list[Block]:
+    """The totals that most readers came for."""
+    total = report.total
+    metrics = [m for m in report.metrics if m.headline and m.name in total.values]
+    rows = [[_total_cell(total, metric) for metric in metrics]]
+    if any(metric.name in total.intervals for metric in metrics):
+        rows.append([interval(total.intervals.get(metric.name), metric) for metric in metrics])
+    labels = ["Total", "95% interval"][: len(rows)]
+    found = Table(
+        ["", *(metric.heading for metric in metrics)],
+        [[label, *cells] for label, cells in zip(labels, rows, strict=True)],
+        bold={(0, column) for column in range(1, len(metrics) + 1)},
+    )
+    return [found, *_gaps(total, metrics)] if metrics else []
 
 
 def title(report: Report) -> Heading:
@@ -64,12 +79,12 @@ def title(report: Report) -> Heading:
 
 
 def table_names(report: Report) -> list[str]:
-    return list(dict.fromkeys(metric.table for metric in report.metrics if metric.table))
+    return list(dict.fromkeys(metric.table for metric in _telling(report)))
 
 
 def table(report: Report, name: str, shown: Sequence[int]) -> list[Block]:
     """The metrics of one table: a line for each of the `shown` rows, and the totals."""
-    metrics, total = [metric for metric in report.metrics if metric.table == name], report.total
+    metrics, total = [metric for metric in _telling(report) if metric.table == name], report.total
     in_percent = all(metric.unit == "%" for metric in metrics)
 
     def line(
@@ -108,8 +123,7 @@ def table(report: Report, name: str, shown: Sequence[int]) -> list[Block]:
         Heading(f"{name}, in percent" if in_percent else name),
         Table(headers, rows, footer, recordings=ids),
     ]
-    gaps = dict.fromkeys(total.incomplete[m.name] for m in metrics if m.name in total.incomplete)
-    return blocks + [Paragraph(f"* Counts only what was answered: {gap}.") for gap in gaps]
+    return blocks + _gaps(total, metrics)
 
 
 def row_label(row: Row) -> str:
@@ -130,16 +144,37 @@ def groups(report: Report) -> list[Block]:
 
 def remarks(report: Report) -> list[Block]:
     """The published scores, the notes and the settings."""
-    notes = section("Notes", list(map(str, report.notes)))
-    text = settings_line(report)
-    if 1 < report.total.sessions < LEAST_RECORDINGS:
-        text += f" Intervals need at least {LEAST_RECORDINGS} recordings."
-    return [*published_beside({"This run": report}), *notes, Paragraph(text)]
+    return [*published_beside({"This run": report}), *_notes(report), _settings(report)]
 
 
 def verdicts(report: Report) -> list[Block]:
     checks = [Verdict(check.passed, check.reason) for check in report.checks]
     return [*checks, *(Verdict(False, error) for error in report.strict_errors)]
+
+
+def _telling(report: Report) -> list[Metric]:
+    """The metrics of the tables, without those that are undefined on every recording."""
+    return [
+        metric
+        for metric in report.metrics
+        if metric.table and (metric.ranks or not np.isnan(report.scores[metric.name].values).all())
+    ]
+
+
+def _notes(report: Report) -> list[Block]:
+    return section("Notes", list(map(str, report.notes)))
+
+
+def _settings(report: Report) -> Paragraph:
+    text = settings_line(report)
+    if 1 < report.total.sessions < LEAST_RECORDINGS:
+        text += f" Intervals need at least {LEAST_RECORDINGS} recordings."
+    return Paragraph(text)
+
+
+def _gaps(total: Total, metrics: Sequence[Metric]) -> list[Block]:
+    gaps = dict.fromkeys(total.incomplete[m.name] for m in metrics if m.name in total.incomplete)
+    return [Paragraph(f"* Counts only what was answered: {gap}.") for gap in gaps]
 
 
 def _blank(metric: Metric) -> list[str]:

@@ -28,7 +28,7 @@ def render_result(result: Report | Leaderboard, details: bool) -> str:
         return render(scores.document(result, every_row=details, details=details))
     from voxeval.report import leaderboard
 
-    return render(leaderboard.document(result, private=True, every_system=details))
+    return render(leaderboard.document(result, private=True, whole=details))
 
 
 def render(blocks: Sequence[Block]) -> str:
@@ -96,7 +96,7 @@ def _natural_widths(block: Table, width: int) -> list[int]:
     if sum(whole) + len(_GAP) * (len(whole) - 1) <= width:
         return whole
     words = (map(_width, heading.split()) for heading in block.headers)
-    return [max(cells, *own) for cells, own in zip(body, words, strict=True)]
+    return [max([cells, *own]) for cells, own in zip(body, words, strict=True)]
 
 
 def _layouts(block: Table, width: int) -> list[dict[int, int]]:

@@ -69,7 +69,7 @@ def _keep(corpus: Corpus, kept: list[Session], only: str) -> None:
         hint = "give a UEM that lists some" if only.lower() == "uem" else f"the reference has {ids}"
         raise InputError(f"--only {only} leaves no recording to score; {hint}")
     is_word = only.lower() in ("paired", "uem")
-    rule = only.lower() if is_word else "and a pattern"
+    rule = only.lower() if is_word else "GLOB"
     text = f"Only {len(kept)} of {len(corpus.sessions)} recordings are scored (--only {rule})"
     corpus.notes.append(Note(text, quote="" if is_word else only))
     corpus.left_out += len(corpus.sessions) - len(kept)

@@ -44,7 +44,6 @@ def test_forced_alignment(run, data, expected, engine):
 
 
 def test_words(run, data, expected):
-    pytest.importorskip("meeteval")
     files = data / "notsofar/reference.json", data / "notsofar/hypothesis.json"
     report = run.json("diarization", *files, "--normalize", "none")
     assert_rows_hold(report, expected["notsofar"])

@@ -56,17 +56,26 @@ def test_missing_words_are_no_speaker_errors(words):
 @given(reference=transcripts(["ines", "omar", "pia"]), hypothesis=transcripts(["w", "x", "y", "z"]))
 def test_cpwer_and_tcpwer_equal_meeteval(tmp_path_factory, reference, hypothesis):
     wer = pytest.importorskip("meeteval.wer")
-    ours = api_words(tmp_path_factory.getbasetemp(), reference, hypothesis)
+    found = api_words(tmp_path_factory.getbasetemp(), reference, hypothesis)
     sides = seglst(reference), seglst(hypothesis)
-    for name, theirs in (
+    for name, expected in (
         ("cpwer", wer.cp_word_error_rate(*sides)),
         ("tcpwer", wer.time_constrained_minimum_permutation_word_error_rate(*sides, collar=5)),
     ):
-        assert (ours[name]["errors"], ours[name]["total"]) == (theirs.errors, theirs.length)
-        parts = [ours[name][part] for part in ("insertions", "deletions", "substitutions")]
+        assert (found[name]["errors"], found[name]["total"]) == (expected.errors, expected.length)
+        parts = [found[name][part] for part in ("insertions", "deletions", "substitutions")]
         assert min(parts) >= 0
-        assert sum(parts) == theirs.errors
-        assert parts[0] - parts[1] == theirs.insertions - theirs.deletions
+        assert sum(parts) == expected.errors
+        assert parts[0] - parts[1] == expected.insertions - expected.deletions
+
+
+def in_turn(segments):
+    """Each segment starts where the one before it ends, or a little later."""
+    found, reached = [], 0
+    for speaker, start, end, text in segments:
+        found.append((speaker, reached + start % 1, reached + start % 1 + end - start, text))
+        reached = found[-1][2]
+    return found
 
 
 def timed_words(segments):
@@ -81,18 +90,19 @@ def timed_words(segments):
 
 
 @given(reference=transcripts(["ines", "omar", "pia"]), hypothesis=transcripts(["x", "y", "z"]))
-def test_wder_equals_a_plain_version(tmp_path_factory, reference, hypothesis):
-    ours, theirs = timed_words(reference), timed_words(hypothesis)
-    blocks = Levenshtein.opcodes([w[2] for w in ours], [w[2] for w in theirs])
+def test_wder_without_overlap_equals_a_plain_version(tmp_path_factory, reference, hypothesis):
+    reference, hypothesis = in_turn(reference), in_turn(hypothesis)
+    spoken, written = timed_words(reference), timed_words(hypothesis)
+    blocks = Levenshtein.opcodes([w[2] for w in spoken], [w[2] for w in written])
     pairs = [
-        (ours[block.src_start + n], theirs[block.dest_start + n])
+        (spoken[block.src_start + n], written[block.dest_start + n])
         for block in blocks
         if block.tag in ("equal", "replace")
         for n in range(block.src_end - block.src_start)
     ]
     changes = [
         min(after[0], (before[1] + after[0]) / 2)
-        for before, after in zip(ours[:-1], ours[1:], strict=True)  # noqa: RUF007
+        for before, after in zip(spoken[:-1], spoken[1:], strict=True)  # noqa: RUF007
         if before[3] != after[3]
     ]
     near = [any(w[0] - 1.000001 <= at <= w[1] + 1.000001 for at in changes) for w, _ in pairs]
@@ -102,7 +112,7 @@ def test_wder_equals_a_plain_version(tmp_path_factory, reference, hypothesis):
         outcomes.add((sum(wrong), sum(a and b for a, b in zip(wrong, near, strict=True))))
     scores = api_words(tmp_path_factory.getbasetemp(), reference, hypothesis)
     assert (scores["wder"]["errors"], scores["wder"]["total"]) == (min(outcomes)[0], len(pairs))
-    assert (scores["wder"]["errors"], scores["wder_near_change"]["errors"]) in outcomes
+    assert scores["wder_near_change"]["errors"] == min(outcomes)[1]
     assert scores["wder_near_change"]["total"] == sum(near)
 
 
@@ -113,7 +123,6 @@ def test_the_order_of_lines_does_not_sway_wer(tmp_path_factory, segments):
 
 
 def test_thirty_speakers(words):
-    pytest.importorskip("meeteval")
     reference = [(f"person {n}", 2 * n, 2 * n + 2, f"one{n} two{n}") for n in range(30)]
     clusters = random.Random(0).sample(range(30), 30)
     clusters[1] = clusters[0]
@@ -122,7 +131,6 @@ def test_thirty_speakers(words):
 
 
 def test_tcpwer_does_not_pair_words_far_apart(words):
-    pytest.importorskip("meeteval")
     scores = words([("ines", 0, 1, "tea"), ("ines", 30, 31, "cup")], [("x", 0, 2, "sea cup")])
     assert scores["cpwer"]["errors"] == 1
     assert [scores["tcpwer"][k] for k in ("insertions", "deletions", "substitutions")] == [1, 1, 1]

@@ -52,7 +52,14 @@ def alignments(context: Context) -> "list[WordAlignment | None]":
 
 @once
 def _scores(context: Context) -> list[dict[str, Sequence[float]]]:
-    return [words.scores() if words else {} for words in alignments(context)]
+    return [_counts(words) if words else {} for words in alignments(context)]
+
+
+def _counts(words: "WordAlignment") -> dict[str, Sequence[float]]:
+    from voxeval.metrics.words.permutation import cpwer, tcpwer
+
+    sides = words.reference, words.hypothesis
+    return words.counts() | {"cpwer": cpwer(*sides), "tcpwer": tcpwer(*sides, TCP_COLLAR)}
 
 
 def _metric(name: str, title: str, formula: Formula, better: Any = "lower", **more: Any) -> Metric:

@@ -1,0 +1,40 @@
+"""The Levenshtein alignment of two lists of words, and its counts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from rapidfuzz.distance import Levenshtein
+
+from voxeval.model.units import Bools, Ints
+
+
+class Edits(Struct, frozen=True):
+    """The positions of the words that are paired, and which pairs are equal words."""
+
+    reference: Ints
+    hypothesis: Ints
+    equal: Bools
+
+    @property
+    def saved(self) -> int:
+        """The errors that the pairs save, against deleting and inserting every word."""
+        return len(self.equal) + int(self.equal.sum())
+
+
+def align(reference: Ints, hypothesis: Ints) -> Edits:
+    """One of the alignments with the fewest errors."""
+    edits: list[Any] = Levenshtein.editops(reference.tolist(), hypothesis.tolist()).as_list()
+    in_reference, in_hypothesis = np.ones(len(reference), bool), np.ones(len(hypothesis), bool)
+    in_reference[[place for kind, place, _ in edits if kind == "delete"]] = False
+    in_hypothesis[[place for kind, _, place in edits if kind == "insert"]] = False
+    equal = reference[in_reference] == hypothesis[in_hypothesis]
+    return Edits(np.flatnonzero(in_reference), np.flatnonzero(in_hypothesis), equal)
+
+
+def edit_counts(saved: int, equal: int, reference: int, hypothesis: int) -> Sequence[float]:
+    """The fields of `WORD_EDITS`, from the errors saved, the equal pairs and the two lengths."""
+    paired = saved - equal
+    errors = reference + hypothesis - saved
+    return errors, reference, hypothesis - paired, reference - paired, paired - equal

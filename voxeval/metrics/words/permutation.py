@@ -1,0 +1,120 @@
+"""cpWER and tcpWER: each speaker's words against one cluster's, paired for the fewest errors.
+
+Both give the same error counts as meeteval. Both count the errors that a pairing *saves*: two for
+a pair of equal words, and one for a substitution.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
+
+from voxeval.metrics.core.mapping import assign
+from voxeval.metrics.words.edits import align, edit_counts
+from voxeval.metrics.words.tokens import Tokens
+from voxeval.model.units import Bools, Floats, Ints, Seconds
+
+_BLOCK = 64  # rows of the table that are prepared together
+
+
+def cpwer(reference: Tokens, hypothesis: Tokens) -> Sequence[float]:
+    """The fields of `WORD_EDITS`."""
+    speakers = [reference.codes[stream] for stream in reference.streams()]
+    clusters = [hypothesis.codes[stream] for stream in hypothesis.streams()]
+    texts = ([words.tolist() for words in side] for side in (speakers, clusters))
+    distances = cdist(*texts, scorer=Levenshtein.distance, dtype=np.int64)
+    lengths = np.add.outer(list(map(len, speakers)), list(map(len, clusters)))
+    found = [align(speakers[i], clusters[j]) for i, j in _best_pairs(lengths - distances)]
+    saved, equal = sum(own.saved for own in found), sum(int(own.equal.sum()) for own in found)
+    return edit_counts(saved, equal, len(reference.codes), len(hypothesis.codes))
+
+
+def tcpwer(reference: Tokens, hypothesis: Tokens, collar: Seconds) -> Sequence[float]:
+    """The same, where two words pair only if one's middle is within `collar` of the other."""
+    middles = (hypothesis.starts + hypothesis.ends) / 2
+    windows = _Words(hypothesis.codes, middles - collar, middles + collar)
+    spoken = _Words(reference.codes, reference.starts, reference.ends)
+    speakers = [spoken.only(stream) for stream in reference.streams()]
+    clusters = hypothesis.streams()
+    # Start from upper bounds, and work out only the pairs that a best pairing asks for. Once it
+    # holds no bound, no other pairing can be better.
+    saved = _upper_bounds(speakers, windows, hypothesis.speaker, len(clusters))
+    equal: dict[tuple[int, int], int] = {}
+    while unknown := set(pairs := _best_pairs(saved)).difference(equal):
+        for i, j in unknown:
+            saved[i, j], equal[i, j] = _timed_alignment(speakers[i], windows.only(clusters[j]))
+    totals = sum(int(saved[pair]) for pair in pairs), sum(equal[pair] for pair in pairs)
+    return edit_counts(*totals, len(reference.codes), len(hypothesis.codes))
+
+
+def _best_pairs(saved: Ints) -> list[tuple[int, int]]:
+    """The one-to-one pairs of speaker and cluster that save the most."""
+    speakers, clusters = saved.shape
+    useful = saved > 0
+    if clusters > speakers > 0:  # the other speakers cannot take all of a speaker's best clusters
+        useful &= saved >= np.partition(saved, -speakers, axis=1)[:, [-speakers]]
+    rows, columns = np.nonzero(useful)
+    if not len(rows):
+        return []
+    used, places = np.unique(columns, return_inverse=True)
+    chosen = assign(rows, places, saved[useful].astype(float), (speakers, len(used)))
+    return list(zip(rows[chosen].tolist(), columns[chosen].tolist(), strict=True))
+
+
+class _Words:
+    """Words with the spans in which they can be paired."""
+
+    def __init__(self, codes: Ints, starts: Floats, ends: Floats) -> None:
+        self.codes, self.starts, self.ends = codes, starts, ends
+
+    def only(self, chosen: Ints | Bools) -> "_Words":
+        return _Words(self.codes[chosen], self.starts[chosen], self.ends[chosen])
+
+
+def _upper_bounds(speakers: list[_Words], windows: _Words, cluster: Ints, clusters: int) -> Ints:
+    """A word saves at most one error if the speaker talks near it, and two if they say it there."""
+    bounds = np.zeros((len(speakers), clusters), np.int64)
+    # To ask about equal words only, move each different word to a stretch of time of its own.
+    stretch = 2 * max(np.abs(side.ends).max(initial=0) for side in (windows, *speakers)) + 100
+    for apart in (0, stretch):
+        order = np.argsort(windows.starts + apart * windows.codes)  # sorted keys search faster
+        moved, owners = apart * windows.codes[order], cluster[order]
+        opens, closes = windows.starts[order] + moved, windows.ends[order] + moved
+        for row, own in zip(bounds, speakers, strict=True):
+            starts, ends = (np.sort(times + apart * own.codes) for times in (own.starts, own.ends))
+            near = starts.searchsorted(closes, "right") > ends.searchsorted(opens, "left")
+            row += np.bincount(owners[near], minlength=clusters)
+    return np.minimum(bounds, np.array([2 * len(own.codes) for own in speakers], np.int64)[:, None])
+
+
+def _timed_alignment(columns: _Words, rows: _Words) -> tuple[int, int]:
+    """The most errors that can be saved, and the most equal pairs that come with it.
+
+    This is the usual table, filled only where a row's word can reach. Times may be in any order.
+    """
+    firsts = np.maximum.accumulate(columns.ends).searchsorted(rows.starts, "right")
+    stops = np.minimum.accumulate(columns.starts[::-1])[::-1].searchsorted(rows.ends, "left")
+    reaches = firsts < stops
+    rows, firsts, stops = rows.only(reaches), firsts[reaches], stops[reaches]
+    unit = len(rows.codes) + 1  # a cell holds: saved errors * unit + equal pairs
+    best = np.zeros(len(columns.codes) + 1, np.int64)
+    filled = 0  # every cell after this one has its value
+    add, maximum, running_maximum = np.add, np.maximum, np.maximum.accumulate
+    for top in range(0, len(rows.codes), _BLOCK):
+        block = slice(top, top + _BLOCK)
+        first, stop = int(firsts[block].min()), int(stops[block].max())
+        gains = np.where(rows.codes[block, None] == columns.codes[first:stop], 2 * unit + 1, unit)
+        gains *= (rows.starts[block, None] < columns.ends[first:stop]) & (
+            rows.ends[block, None] > columns.starts[first:stop]
+        )
+        best[filled : stop + 1] = best[filled]
+        filled = max(filled, stop)
+        diagonal, above = best[first:stop], best[first + 1 : stop + 1]
+        for row in gains:
+            add(row, diagonal, row)
+            maximum(row, above, out=row)
+            running_maximum(row, out=above)
+        later = best[stop : filled + 1]
+        maximum(later, best[stop], out=later)
+    return divmod(int(best[filled]), unit)

@@ -1,0 +1,190 @@
+"""Match the hypothesis's words with reference words by runs of equal words, whoever said them."""
+
+from bisect import bisect
+from collections import defaultdict
+
+import numpy as np
+from msgspec import Struct
+
+from voxeval.model.units import Bools, Floats, Ints, Seconds
+
+UNMATCHED = -1
+
+_LONE_REACH: Seconds = 1.0
+_RUN_REACH: Seconds = 5.0
+_SURE_LENGTH = 4  # words in a row that are seldom equal by chance
+_MOST_NEIGHBOURS = 12  # equal words tried on each side of a word, which keeps repetitions cheap
+
+
+class Streams(Struct, frozen=True):
+    """One side's words, speaker after speaker.
+
+    Attributes:
+        codes, speaker, segment: As in `Tokens`.
+        times: When each word starts.
+        doubt: The length of its segment, within which that time may be only a guess.
+        follows: It comes after a word of the same speaker, with no long pause between them.
+    """
+
+    codes: Ints
+    speaker: Ints
+    segment: Ints
+    times: Floats
+    doubt: Floats
+    follows: Bools
+
+
+def matches(reference: Streams, hypothesis: Streams) -> Ints:
+    """For each hypothesis word, the position of its reference word, or `UNMATCHED`.
+
+    The longest runs go first. A run that meets a taken word is cut there, and waits for the next
+    round. The matches of one segment with one speaker never cross: swapped words stay an error.
+    """
+    words, partners = _candidates(reference, hypothesis)
+    matched = np.full(len(hypothesis.codes), UNMATCHED)
+    word_taken, partner_taken = bytearray(len(matched)), bytearray(len(reference.codes))
+    accepted: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
+    main_speaker = _main_speakers(reference, hypothesis, words, partners)
+    for shortest in (32, 8, 4, 2, 1):
+        runs = _runs(reference, hypothesis, words, partners, shortest, main_speaker)
+        for word, partner, length, speaker, first_segment, last_segment in runs:
+            if 1 in word_taken[word : word + length]:
+                continue
+            if 1 in partner_taken[partner : partner + length]:
+                continue
+            groups = [accepted[segment, speaker] for segment in {first_segment, last_segment}]
+            if any(_crosses(group, word, partner) for group in groups):
+                continue
+            for group in groups:
+                group.insert(bisect(group, (word, partner)), (word, partner))
+            word_taken[word : word + length] = b"\1" * length
+            partner_taken[partner : partner + length] = b"\1" * length
+            matched[word : word + length] = np.arange(partner, partner + length)
+        free = (matched[words] == UNMATCHED) & ~np.frombuffer(partner_taken, bool)[partners]
+        words, partners = words[free], partners[free]
+    return _continued(matched, partner_taken, reference, hypothesis)
+
+
+def _crosses(group: list[tuple[int, int]], word: int, partner: int) -> bool:
+    place = bisect(group, (word, partner))
+    if place > 0 and group[place - 1][1] > partner:
+        return True
+    return place < len(group) and group[place][1] < partner
+
+
+def _candidates(reference: Streams, hypothesis: Streams) -> tuple[Ints, Ints]:
+    """Pairs of equal words that may match, sorted so that the pairs of a run are neighbours."""
+    singles = _nearest(reference.codes, reference.times, hypothesis.codes, hypothesis.times)
+    # Where times are far off, a common word has nearer twins than its own. Three in a row have not.
+    base = max(reference.codes.max(), hypothesis.codes.max()) + 1
+    triples = _nearest(
+        _triples(reference.codes, base),
+        reference.times[:-2],
+        _triples(hypothesis.codes, base),
+        hypothesis.times[:-2],
+    )
+    size = len(hypothesis.codes)
+    single, triple = ((partners - words) * size + words for words, partners in (singles, triples))
+    keys = np.sort(np.concatenate([single, triple, triple + 1, triple + 2]))
+    distances, words = np.divmod(keys[np.diff(keys, prepend=keys[:1] - 1) > 0], size)
+    return words, words + distances
+
+
+def _triples(codes: Ints, base: int) -> Ints:
+    return (codes[:-2] * base + codes[1:-1]) * base + codes[2:]
+
+
+def _nearest(codes: Ints, times: Floats, asked: Ints, asked_times: Floats) -> tuple[Ints, Ints]:
+    """For each asked word: the equal words within a second, and the next one on each side."""
+    # Complex numbers sort by their real part, and then by their imaginary part.
+    keys, wanted = codes + 1j * times, asked + 1j * asked_times
+    order, asked_order = np.argsort(keys, kind="stable"), np.argsort(wanted, kind="stable")
+    keys, wanted = keys[order], wanted[asked_order]
+    place = keys.searchsorted(wanted)
+    first = np.maximum(keys.searchsorted(wanted - 1j * _LONE_REACH), place - _MOST_NEIGHBOURS)
+    stop = np.minimum(keys.searchsorted(wanted + 1j * _LONE_REACH), place + _MOST_NEIGHBOURS)
+    first, stop = np.maximum(first - 1, 0), np.minimum(stop + 1, len(keys))
+    counts = stop - first
+    words = np.repeat(asked_order, counts)
+    partners = order[np.arange(len(words)) + np.repeat(stop - np.cumsum(counts), counts)]
+    equal = asked[words] == codes[partners]
+    return words[equal], partners[equal]
+
+
+def _continues(reference: Streams, hypothesis: Streams, words: Ints, partners: Ints) -> Bools:
+    """Which pairs are in one run with the pair before them."""
+    cluster, speaker = hypothesis.speaker[words], reference.speaker[partners]
+    continues = np.zeros(len(words), bool)
+    continues[1:] = (words[1:] == words[:-1] + 1) & (partners[1:] == partners[:-1] + 1)
+    continues[1:] &= (cluster[1:] == cluster[:-1]) & (speaker[1:] == speaker[:-1])
+    # A run that goes on into the next segment, but jumps in time, goes on by chance.
+    jumps = abs(np.diff(hypothesis.times[words] - reference.times[partners])) > _LONE_REACH
+    continues[1:] &= ~jumps | (np.diff(hypothesis.segment[words]) == 0)
+    return continues
+
+
+def _main_speakers(reference: Streams, hypothesis: Streams, words: Ints, partners: Ints) -> Ints:
+    """For each cluster, the speaker with whom it shares the most words in runs."""
+    in_run = _continues(reference, hypothesis, words, partners)
+    speakers = reference.speaker[-1] + 1
+    links = hypothesis.speaker[words[in_run]] * speakers + reference.speaker[partners[in_run]]
+    links, counts = np.unique(links, return_counts=True)
+    cluster, speaker = np.divmod(links, speakers)
+    order = np.lexsort((-counts, cluster))
+    clusters, best = np.unique(cluster[order], return_index=True)
+    main = np.full(hypothesis.speaker[-1] + 1, UNMATCHED)
+    main[clusters] = speaker[order[best]]
+    return main
+
+
+def _runs(
+    reference: Streams,
+    hypothesis: Streams,
+    words: Ints,
+    partners: Ints,
+    shortest: int,
+    main_speaker: Ints,
+) -> list[list[int]]:
+    """The runs that are near enough in time: the longest, a cluster's own speaker, the nearest."""
+    heads = np.flatnonzero(~_continues(reference, hypothesis, words, partners))
+    lengths = np.diff(heads, append=len(words))
+    distance = np.minimum.reduceat(abs(hypothesis.times[words] - reference.times[partners]), heads)
+    long = lengths >= shortest
+    word, partner = words[heads[long]], partners[heads[long]]
+    lengths, distance, last = lengths[long], distance[long], word + lengths[long] - 1
+
+    is_whole = _is_whole_segment(hypothesis.segment, word, last)
+    reach = np.where(is_whole | (lengths > 1), _RUN_REACH, _LONE_REACH)
+    is_sure = lengths >= _SURE_LENGTH
+    reach += np.where(is_sure | is_whole, hypothesis.doubt[word], 0)
+    reach += np.where(is_sure, reference.doubt[partner], 0)
+    speaker = reference.speaker[partner]
+    is_other = speaker != main_speaker[hypothesis.speaker[word]]
+    order = np.lexsort((distance, is_other, distance > _LONE_REACH, -lengths))
+    columns = word, partner, lengths, speaker, hypothesis.segment[word], hypothesis.segment[last]
+    runs: list[list[int]] = np.array(columns).T[order[(distance <= reach)[order]]].tolist()
+    return runs
+
+
+def _is_whole_segment(segment: Ints, first: Ints, last: Ints) -> Bools:
+    padded = np.concatenate([[-1], segment, [-1]])
+    whole: Bools = (padded[first] != segment[first]) & (padded[last + 2] != segment[last])
+    return whole
+
+
+def _continued(matched: Ints, taken: bytearray, reference: Streams, hypothesis: Streams) -> Ints:
+    """Let each unmatched word continue its neighbour's run, if that reference word is free."""
+    unmatched, partners = np.flatnonzero(matched == UNMATCHED).tolist(), matched.tolist()
+    word_follows = [*hypothesis.follows.tolist(), False]
+    partner_follows = [*reference.follows.tolist(), False]
+    for word in unmatched:
+        if word_follows[word] and partners[word - 1] != UNMATCHED:
+            partner = partners[word - 1] + 1
+            if partner_follows[partner] and not taken[partner]:
+                partners[word], taken[partner] = partner, True
+    for word in reversed(unmatched):
+        if partners[word] == UNMATCHED and word_follows[word + 1] and partners[word + 1] > 0:
+            partner = partners[word + 1] - 1
+            if partner_follows[partner + 1] and not taken[partner]:
+                partners[word], taken[partner] = partner, True
+    return np.array(partners)

@@ -1,24 +1,104 @@
-"""The text of a segment whose words are also listed one by one."""
+"""Timed words to turns: the one rule, so that no service gains by how it cuts its output.
 
-from collections.abc import Sequence
+A turn is one speaker's words, joined over pauses of up to 0.3 s, as in NIST's Rich Transcription
+evaluations. It does not matter whether somebody else speaks in the pause.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from voxeval.model.recording import Word
+from msgspec import Struct
+
+from voxeval.model.recording import Utterance, Word
+from voxeval.model.units import SAME_TIME, Seconds
+
+LONGEST_PAUSE: Seconds = 0.3
+
+# Thai, Lao, Myanmar, Khmer, kana and Han, with their punctuation.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff"
+    "\uff00-\uff9f\U00020000-\U0003ffff]"
+)
 
 
-def run_texts(text: str | None, runs: Sequence[Sequence[Word]]) -> list[str]:
-    """Cut `text` where each run of its words begins.
+class SpokenWord(Struct, gc=False):
+    """A word with its punctuation.
 
-    Joining the words would lose those not listed, and would put spaces into Chinese or Japanese,
-    where every character is listed as a word. It is left for words that the text does not hold.
+    Attributes:
+        spaced: Whether a space comes before it. None leaves that to its script.
+        timed: False if its times are only an estimate.
     """
-    text, cuts, reached = text or "", [], 0
-    for run in runs:
-        for number, word in enumerate(run):
-            found = text.find(word.text.strip(), reached)
-            if found < 0:
-                return [" ".join(word.text for word in run) for run in runs]
-            if number == 0:
-                cuts.append(found)
-            reached = found + len(word.text.strip())
-    return [text[first:stop].strip() for first, stop in pairwise([0, *cuts[1:], len(text)])]
+
+    text: str
+    start: Seconds
+    end: Seconds
+    speaker: str
+    spaced: bool | None = None
+    timed: bool = True
+
+
+def turns(words: Iterable[SpokenWord]) -> list[Utterance]:
+    """Who spoke when, in order of time."""
+    found = []
+    for speaker, own in _by_speaker(words).items():
+        spans = sorted((word.start, word.end) for word in own)
+        first, last = spans[0]
+        for start, end in spans:
+            if _is_long(start - last):
+                found.append(Utterance(first, last, speaker))
+                first = start
+            last = max(last, end)
+        found.append(Utterance(first, last, speaker))
+    return sorted(found, key=lambda turn: (turn.start, turn.end))
+
+
+def passages(words: Sequence[SpokenWord], keep_estimates: bool = True) -> list[Utterance]:
+    """Who said what: each speaker's turns, joined until somebody else takes the floor.
+
+    A normaliser sees one passage at a time, so a pause in `twenty five` must not end one.
+    """
+    starts = sorted(word.start for word in words)
+    runs = []
+    for own in _by_speaker(words).values():
+        runs.append([own[0]])
+        for before, word in pairwise(own):
+            others = bisect_right(starts, word.start) - bisect_left(starts, before.start) - 2
+            if word.start < before.start or (others > 0 and _is_long(word.start - before.end)):
+                runs.append([])
+            runs[-1].append(word)
+    found = [_passage(run, keep_estimates) for run in runs]
+    return sorted(found, key=lambda passage: passage.start)
+
+
+def space_between(before: str, text: str, spaced: bool | None) -> str:
+    if spaced is None:
+        spaced = not _UNSPACED.search(before[-1:] + text[:1])
+    return " " if spaced else ""
+
+
+def _passage(run: list[SpokenWord], keep_estimates: bool) -> Utterance:
+    text = run[0].text + "".join(
+        space_between(before.text, word.text, word.spaced) + word.text
+        for before, word in pairwise(run)
+    )
+    words = [
+        Word(word.text, (word.start, word.end) if word.timed or keep_estimates else None)
+        for word in run
+        if word.text
+    ]
+    end = max(word.end for word in run)
+    return Utterance(run[0].start, end, run[0].speaker, text.strip(), words)
+
+
+def _is_long(pause: Seconds) -> bool:
+    return pause > LONGEST_PAUSE + SAME_TIME
+
+
+def _by_speaker(words: Iterable[SpokenWord]) -> dict[str, list[SpokenWord]]:
+    grouped = defaultdict(list)
+    for word in words:
+        grouped[word.speaker].append(word)
+    return grouped

@@ -5,13 +5,15 @@ from collections import Counter
 from msgspec import Struct
 
 from voxeval.converters.parsing.json_values import shaped
-from voxeval.converters.parsing.timed_words import run_texts
-from voxeval.converters.parsing.values import Name, Time, clean_name, seconds, span
+from voxeval.converters.parsing.values import Name, Time, clean_name
 from voxeval.converters.source import Source
-from voxeval.model.errors import InputError, located
-from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance, Word
+from voxeval.converters.vendors.shared.items import Item, Segment
+from voxeval.converters.vendors.shared.recordings import MILLISECOND, Service
+from voxeval.converters.vendors.shared.responses import top
+from voxeval.model.errors import InputError
+from voxeval.model.recording import Recording
 
-_MILLISECOND = 0.001
+_SERVICE = Service("a diarizer", MILLISECOND)
 
 
 class _Speaker(Struct):
@@ -40,7 +42,7 @@ class _Export(Struct):
 
 
 def matches(source: Source) -> bool:
-    match source.json_head[0] if "segments" in source.keys else None:
+    match top(source):
         case {"segments": [{"start_ms": _}, *_]} | {"segments": [], "speakers": [{"id": _}, *_]}:
             return True
     return False
@@ -49,20 +51,13 @@ def matches(source: Source) -> bool:
 def read(source: Source) -> list[Recording]:
     export = shaped(source.json, _Export)
     names = _names(export.speakers)
-    utterances = []
-    for number, segment in enumerate(export.segments, 1):
-        with located("segment", number):
-            times = span(segment.start_ms, segment.end_ms, _MILLISECOND)
-            words = [_word(word) for word in segment.words or ()]
-        id = UNATTRIBUTED if segment.speaker_id is None else clean_name(segment.speaker_id)
-        text = run_texts(segment.text, [words])[0] if words else segment.text
-        utterances.append(Utterance(*times, names.get(id, id), text, words))
-    return [Recording.from_utterances(source.id, utterances)]
-
-
-def _word(word: _Word) -> Word:
-    start, end = seconds(word.start_ms, _MILLISECOND), seconds(word.end_ms, _MILLISECOND)
-    return Word(word.text, (start, max(start, end)))
+    segments = []
+    for segment in export.segments:
+        id = "" if segment.speaker_id is None else clean_name(segment.speaker_id)
+        items = [Item(word.text, word.start_ms, word.end_ms) for word in segment.words or ()]
+        speaker = names.get(id, id)
+        segments.append(Segment(segment.start_ms, segment.end_ms, speaker, segment.text, items))
+    return [_SERVICE.from_segments(source, {0: segments})]
 
 
 def _names(speakers: list[_Speaker]) -> dict[str, str]:

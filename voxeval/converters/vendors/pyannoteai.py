@@ -1,66 +1,63 @@
-"""pyannoteAI's job JSON, and pyannote.audio's, which is the same without the wrapper."""
+"""pyannoteAI's job, and pyannote.audio's JSON, which is the same without the wrapper.
 
-from itertools import groupby
+Its turns are a diarizer's own, overlap included, so they are never made from its words.
+"""
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from voxeval.converters.parsing.json_values import shaped
-from voxeval.converters.parsing.values import Name, Time, span, speaker_name
+from voxeval.converters.parsing.values import Name, Time, speaker_name
 from voxeval.converters.source import Source
-from voxeval.model.errors import InputError, located, quoted
-from voxeval.model.recording import Recording, Utterance, Word
+from voxeval.converters.vendors.shared.items import Item, Segment
+from voxeval.converters.vendors.shared.recordings import Service
+from voxeval.converters.vendors.shared.responses import AnyCase, any_case, only_status, top
+from voxeval.model.options import ALIGNMENT
+from voxeval.model.recording import Recording
+
+_SERVICE = Service("diarization")
 
 
-class _Item(Struct):
+class _Turn(AnyCase):
     start: Time
     end: Time
     speaker: Name | None
     text: str | None = None  # a turn of the diarization has none
 
 
-class _Output(Struct):
-    diarization: list[_Item]
-    wordleveltranscription: list[_Item] | None = None
-    turnleveltranscription: list[_Item] | None = None
+class _Output(AnyCase):
+    diarization: list[_Turn] | None = None
+    word_level_transcription: list[_Turn] | None = None
+    turn_level_transcription: list[_Turn] | None = None
+    error: object = None
+
+
+class _Job(_Output):
+    status: str = ""
+    output: _Output | None = None
 
 
 def matches(source: Source) -> bool:
-    return bool(source.keys & {"diarization", "jobid"}) or {"status", "output"} <= source.keys
+    job = top(source)
+    is_bare = isinstance(job.get("diarization"), list)
+    return is_bare or "jobid" in job or job.keys() >= {"status", "output"}
 
 
 def read(source: Source) -> list[Recording]:
-    job = shaped(source.json, dict[str, object])
-    fields = shaped(job.get("output") or job, dict[str, object])
-    if "diarization" not in fields:
-        raise InputError(
-            f"the job has no `diarization` (status {quoted(job.get('status'))}); "
-            "save it once it has succeeded"
-        )
-    output = shaped({key.replace("_", ""): value for key, value in fields.items()}, _Output)
-    transcript = None
-    if output.wordleveltranscription:
-        transcript = _join(_utterances(output.wordleveltranscription, "word"))
-    elif output.turnleveltranscription:
-        transcript = _utterances(output.turnleveltranscription, "transcribed turn")
-    turns = _utterances(output.diarization, "turn")
-    return [Recording.from_utterances(source.id, turns, transcript=transcript)]
-
-
-def _utterances(items: list[_Item], kind: str) -> list[Utterance]:
-    utterances = []
-    for number, item in enumerate(items, 1):
-        with located(kind, number):
-            times = span(item.start, item.end)
-        utterances.append(Utterance(*times, speaker_name(item.speaker), item.text or ""))
-    return utterances
-
-
-def _join(words: list[Utterance]) -> list[Utterance]:
-    """Runs of one speaker's words, so that a normaliser sees `twenty five` together."""
-    joined = []
-    for speaker, group in groupby(sorted(words, key=lambda w: w.start), lambda w: w.speaker):
-        run = list(group)
-        timed = [Word(word.text or "", (word.start, word.end)) for word in run]
-        text = " ".join(word.text for word in timed)
-        joined.append(Utterance(run[0].start, max(word.end for word in run), speaker, text, timed))
-    return joined
+    job = any_case(source, _Job)
+    output = job.output or job
+    if output.diarization is None:
+        raise only_status(job.status, output.error)
+    turns = [
+        Segment(turn.start, turn.end, speaker_name(turn.speaker)) for turn in output.diarization
+    ]
+    if words := output.word_level_transcription:
+        items = [Item(w.text or "", w.start, w.end, speaker_name(w.speaker)) for w in words]
+        said = _SERVICE.from_items(source, {0: items})
+        if source.options.task == ALIGNMENT:
+            return [said]
+    else:
+        lines = [
+            Segment(line.start, line.end, speaker_name(line.speaker), line.text or "")
+            for line in output.turn_level_transcription or ()
+        ]
+        said = _SERVICE.from_segments(source, {0: lines})
+    return [replace(_SERVICE.from_segments(source, {0: turns}), transcript=said.transcript)]

@@ -1,19 +1,29 @@
-"""WhisperX's JSON. Words may lack times or a speaker, and a segment may lack words."""
+"""Whisper's JSON, as WhisperX, whisper-timestamped, openai-whisper and OpenAI's API write it."""
 
-from itertools import groupby
+from math import isnan
 
 from msgspec import Struct
 
 from voxeval.converters.parsing.json_values import shaped
-from voxeval.converters.parsing.timed_words import run_texts
-from voxeval.converters.parsing.values import Name, Time, span, speaker_name
+from voxeval.converters.parsing.values import (
+    Name,
+    Time,
+)
 from voxeval.converters.source import Source
-from voxeval.model.errors import located
-from voxeval.model.recording import Recording, Utterance, Word
+from voxeval.converters.vendors.shared.items import Item, Segment
+from voxeval.converters.vendors.shared.recordings import Service
+from voxeval.converters.vendors.shared.responses import (
+    top,
+)
+from voxeval.model.options import DIARIZATION
+from voxeval.model.recording import Recording
+
+_SERVICE = Service("a diarizer, as `whisperx --diarize` does")
 
 
 class _Word(Struct):
-    word: str
+    word: str | None = None
+    text: str = ""  # whisper-timestamped's name for it
     start: Time | None = None
     end: Time | None = None
     speaker: Name | None = None
@@ -28,61 +38,53 @@ class _Segment(Struct):
 
 
 class _Output(Struct):
-    segments: list[_Segment]
+    segments: list[_Segment] | None = None
+    words: list[_Word] | None = None  # OpenAI's API lists them here and not in the segments
 
 
 def matches(source: Source) -> bool:
-    keys = source.keys
-    if "segments" not in keys or keys & {"session_id", "speakers"}:
+    output = top(source)
+    if output.keys() & {"sessionid", "speakers"}:
         return False
-    segments = source.json_head[0]["segments"] if isinstance(source.json_head[0], dict) else None
-    has_words = isinstance(segments, list) and any(
-        isinstance(segment, dict) and "start" in segment and isinstance(segment.get("words"), list)
-        for segment in segments
+    if not isinstance(output.get("segments"), list):
+        return output.keys() >= {"task", "language", "words"}
+    segments = [segment for segment in output["segments"] if isinstance(segment, dict)]
+    if not all(map(_is_whispers, segments[:1])):
+        return False
+    return (
+        "wordsegments" in output
+        or any(isinstance(segment.get("words"), list) for segment in segments)
+        or output.keys() >= {"task", "language"}
+        # An aligner's list of words may name its language too.
+        or ("language" in output and source.options.task == DIARIZATION)
     )
-    return has_words or bool(keys & {"word_segments", "language"})
+
+
+def _is_whispers(segment: dict[str, object]) -> bool:
+    other_speaker_key = any(key.startswith(("speaker", "spk")) for key in segment)
+    if other_speaker_key and "speaker" not in segment:
+        return False
+    return "start" in segment and segment.get("type") != "transcript.text.segment"
 
 
 def read(source: Source) -> list[Recording]:
-    utterances = []
-    for number, segment in enumerate(shaped(source.json, _Output).segments, 1):
-        with located("segment", number):
-            utterances += _turns(segment)
-    return [Recording.from_utterances(source.id, utterances)]
-
-
-def _turns(segment: _Segment) -> list[Utterance]:
-    """Cut a segment where its words change speaker. Its own ends stay as they are."""
-    start, end = span(segment.start, segment.end)
-    if not segment.words:
-        return [Utterance(start, end, speaker_name(segment.speaker), segment.text)]
-    runs = [
-        (speaker, [_word(word) for word in words])
-        for speaker, words in groupby(
-            segment.words,
-            lambda word: speaker_name(segment.speaker if word.speaker is None else word.speaker),
-        )
+    output = shaped(source.json, _Output)
+    segments = [
+        Segment(each.start, each.end, each.speaker, each.text, _items(each.words))
+        for each in output.segments or ()
     ]
-    timed = [word.span for _, words in runs for word in words if word.span]
-    passed = 0  # how many of `timed` the runs so far hold
-    turns: list[Utterance] = []
-    texts = run_texts(segment.text, [words for _, words in runs])
-    for (speaker, words), text in zip(runs, texts, strict=True):
-        own = [word.span for word in words if word.span]
-        passed += len(own)
-        if turns:
-            start = own[0][0] if own else turns[-1].end
-        if len(turns) + 1 == len(runs):
-            stop = end
-        elif own:
-            stop = own[-1][1]
-        else:  # untimed words fill the gap up to the next timed one
-            stop = timed[passed][0] if passed < len(timed) else end
-        turns.append(Utterance(start, max(start, stop), speaker, text, words))
-    return turns
+    if output.words and not any(each.items or each.speaker is not None for each in segments):
+        return [_SERVICE.from_items(source, {0: _items(output.words)})]
+    return [_SERVICE.from_segments(source, {0: segments})]
 
 
-def _word(word: _Word) -> Word:
-    # Some versions write NaN, which alone differs from itself, for a word they could not time.
-    untimed = any(time is None or time != time for time in (word.start, word.end))
-    return Word(word.word, None if untimed else span(word.start, word.end))
+def _items(words: list[_Word] | None) -> list[Item]:
+    return [
+        Item(word.word or word.text, _known(word.start), _known(word.end), word.speaker)
+        for word in words or ()
+    ]
+
+
+def _known(time: Time | None) -> Time | None:
+    """Some versions write NaN for a word that they could not time."""
+    return None if isinstance(time, float) and isnan(time) else time

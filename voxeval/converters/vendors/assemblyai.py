@@ -1,0 +1,56 @@
+"""AssemblyAI's transcript, in milliseconds. Its utterances only repeat the words."""
+
+from msgspec import Struct
+
+from voxeval.converters.parsing.json_values import shaped
+from voxeval.converters.parsing.values import (
+    Name,
+    Time,
+)
+from voxeval.converters.source import Source
+from voxeval.converters.vendors.shared.items import Item
+from voxeval.converters.vendors.shared.recordings import MILLISECOND, Service
+from voxeval.converters.vendors.shared.responses import (
+    by_channel,
+    only_status,
+    top,
+)
+from voxeval.model.recording import Recording
+
+_SERVICE = Service("`speaker_labels`", MILLISECOND)
+
+
+class _Word(Struct):
+    text: str
+    start: Time
+    end: Time
+    speaker: Name | None = None
+    channel: Name | None = None
+
+
+class _Utterance(Struct):
+    words: list[_Word] = []
+
+
+class _Transcript(Struct):
+    status: str
+    error: str | None = None
+    words: list[_Word] | None = None
+    utterances: list[_Utterance] | None = None
+
+
+def matches(source: Source) -> bool:
+    return top(source).keys() >= {"audiourl", "status"}
+
+
+def read(source: Source) -> list[Recording]:
+    transcript = shaped(source.json, _Transcript)
+    if transcript.status.lower() != "completed":
+        raise only_status(transcript.status, transcript.error)
+    words = transcript.words or []
+    if transcript.utterances and all(word.speaker is None for word in words):
+        words = [word for utterance in transcript.utterances for word in utterance.words] or words
+    channels = by_channel(
+        (word.channel, Item(word.text, word.start, word.end, word.speaker)) for word in words
+    )
+    return [_SERVICE.from_items(source, channels)]

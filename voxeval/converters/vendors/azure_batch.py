@@ -1,0 +1,80 @@
+"""Azure's batch transcription, whose times count ticks of 100 ns."""
+
+from voxeval.converters.parsing.values import Name
+from voxeval.converters.source import Source
+from voxeval.converters.vendors.shared.items import Item, Segment
+from voxeval.converters.vendors.shared.recordings import Service
+from voxeval.converters.vendors.shared.responses import (
+    AnyCase,
+    any_case,
+    by_channel,
+    only_status,
+    top,
+)
+from voxeval.model.recording import Recording
+
+_SERVICE = Service("`diarization` (`diarizationEnabled` in older versions)")
+_TICKS_A_SECOND = 10_000_000
+
+
+class _Timed(AnyCase):
+    offset_in_ticks: float
+    duration_in_ticks: float
+
+    def times(self) -> tuple[float, float]:
+        end = self.offset_in_ticks + self.duration_in_ticks
+        return self.offset_in_ticks / _TICKS_A_SECOND, end / _TICKS_A_SECOND
+
+
+class _Word(_Timed):
+    word: str = ""
+    display_text: str = ""
+
+
+class _Alternative(AnyCase):
+    display: str = ""
+    words: list[_Word] | None = None  # as spoken, with numbers spelt out
+    display_words: list[_Word] | None = None  # as written
+
+
+class _Phrase(_Timed):
+    n_best: list[_Alternative] | None = None
+    recognition_status: str = "Success"
+    channel: Name | None = None
+    speaker: Name | None = None
+
+
+class _Result(AnyCase):
+    recognized_phrases: list[_Phrase]
+
+
+class _Properties(AnyCase):
+    error: object = None
+
+
+class _Job(AnyCase):
+    status: str
+    properties: _Properties | None = None
+
+
+def matches(source: Source) -> bool:
+    keys = top(source).keys()
+    return "recognizedphrases" in keys or keys >= {"self", "status"}
+
+
+def read(source: Source) -> list[Recording]:
+    if "recognizedphrases" not in top(source):
+        job = any_case(source, _Job)
+        raise only_status(job.status, job.properties and job.properties.error)
+    channels = by_channel(
+        (phrase.channel, _segment(phrase, phrase.n_best[0]))
+        for phrase in any_case(source, _Result).recognized_phrases
+        if phrase.n_best and phrase.recognition_status.lower() == "success"
+    )
+    return [_SERVICE.from_segments(source, channels)]
+
+
+def _segment(phrase: _Phrase, best: _Alternative) -> Segment:
+    words = best.display_words or best.words or ()
+    items = [Item(word.display_text or word.word, *word.times()) for word in words]
+    return Segment(*phrase.times(), phrase.speaker, None if items else best.display, items)

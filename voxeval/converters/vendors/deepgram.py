@@ -1,0 +1,67 @@
+"""Deepgram's response. Its utterances and paragraphs only repeat the channels' words."""
+
+from msgspec import Struct
+
+from voxeval.converters.parsing.json_values import shaped
+from voxeval.converters.parsing.values import (
+    Name,
+    Time,
+)
+from voxeval.converters.source import Source
+from voxeval.converters.vendors.shared.items import Item
+from voxeval.converters.vendors.shared.recordings import Service
+from voxeval.converters.vendors.shared.responses import (
+    by_channel,
+    failed,
+    top,
+    unfinished,
+)
+from voxeval.model.recording import Recording
+
+_SERVICE = Service("`diarize=true`")
+
+
+class _Word(Struct):
+    word: str
+    start: Time
+    end: Time
+    punctuated_word: str | None = None
+    speaker: Name | None = None
+
+
+class _Alternative(Struct):
+    words: list[_Word]
+
+
+class _Channel(Struct):
+    alternatives: list[_Alternative]
+
+
+class _Results(Struct):
+    channels: list[_Channel]
+
+
+class _Response(Struct):
+    results: _Results | None = None
+    err_code: Name | None = None
+    err_msg: str | None = None
+
+
+def matches(source: Source) -> bool:
+    match top(source):
+        case {"results": {"channels": _}} | {"errcode": _}:
+            return True
+    return top(source).keys() == {"requestid"}
+
+
+def read(source: Source) -> list[Recording]:
+    response = shaped(source.json, _Response)
+    if response.results is None:
+        raise failed(response.err_msg or response.err_code) if response.err_code else unfinished()
+    channels = by_channel(
+        (number, Item(word.punctuated_word or word.word, word.start, word.end, word.speaker))
+        for number, channel in enumerate(response.results.channels)
+        for best in channel.alternatives[:1]
+        for word in best.words
+    )
+    return [_SERVICE.from_items(source, channels)]

@@ -1,0 +1,41 @@
+"""FluidAudio's diarization, which has no words."""
+
+from voxeval.converters.parsing.values import Name, Time
+from voxeval.converters.source import Source
+from voxeval.converters.vendors.shared.items import Segment
+from voxeval.converters.vendors.shared.recordings import Service
+from voxeval.converters.vendors.shared.responses import AnyCase, any_case, top
+from voxeval.model.recording import UNATTRIBUTED, Recording
+
+_SERVICE = Service("a diarization command")
+
+
+class _Segment(AnyCase):
+    start_time_seconds: Time
+    end_time_seconds: Time
+    speaker_id: Name | None = None  # from the clustering pipelines
+    speaker: Name | None = None  # from Sortformer and LS-EEND
+
+    def name(self) -> Name:
+        if self.speaker_id is not None:
+            return self.speaker_id
+        return UNATTRIBUTED if self.speaker is None else self.speaker
+
+
+class _Output(AnyCase):
+    segments: list[_Segment]
+
+
+def matches(source: Source) -> bool:
+    match top(source):
+        case {"segments": [{"starttimeseconds": _}, *_]} | {"segments": [], "audiofile": _}:
+            return True
+    return False
+
+
+def read(source: Source) -> list[Recording]:
+    segments = [
+        Segment(each.start_time_seconds, each.end_time_seconds, each.name())
+        for each in any_case(source, _Output).segments
+    ]
+    return [_SERVICE.from_segments(source, {0: segments})]

@@ -1,0 +1,165 @@
+"""Google Cloud Speech-to-Text, v1 and v2: a response, or the operation that holds one."""
+
+import re
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from voxeval.converters.parsing.values import Name, Time, clean_name
+from voxeval.converters.source import Source
+from voxeval.converters.vendors.shared.items import Item
+from voxeval.converters.vendors.shared.recordings import Service, no_word_times
+from voxeval.converters.vendors.shared.responses import AnyCase, any_case, failed, top, unfinished
+from voxeval.model.errors import InputError, located, quoted
+from voxeval.model.options import ALIGNMENT
+from voxeval.model.recording import Recording
+
+_SERVICE = Service("`diarizationConfig`")
+_READING = re.compile("\\|[\u30a0-\u30ff,]+$")  # Japanese words come as `茶|チャ`
+
+
+class _Duration(AnyCase):
+    seconds: float = 0
+    nanos: float = 0
+
+
+class _Word(AnyCase):
+    word: str = ""
+    start_time: _Duration | Time | None = None  # v1
+    end_time: _Duration | Time | None = None
+    start_offset: _Duration | Time | None = None  # v2
+    end_offset: _Duration | Time | None = None
+    speaker_tag: int = 0  # counts from 1
+    speaker_label: Name | None = None
+
+
+class _Alternative(AnyCase):
+    transcript: str = ""
+    words: list[_Word] = []
+
+
+class _Result(AnyCase):
+    alternatives: list[_Alternative] = []
+    channel_tag: int = 0  # counts from 1
+
+
+class _Transcript(AnyCase):
+    results: list[_Result] = []
+
+
+class _Inline(AnyCase):
+    transcript: _Transcript | None = None
+
+
+class _Error(AnyCase):
+    code: int = 0
+    message: str = ""
+
+
+class _File(AnyCase):
+    error: _Error | None = None
+    transcript: _Transcript | None = None
+    inline_result: _Inline | None = None
+
+
+class _Response(AnyCase):
+    results: list[_Result] | dict[str, _File] = []  # a batch has its files by their addresses
+
+
+class _Operation(_Response):
+    response: _Response | None = None
+    error: _Error | None = None
+    done: bool = False
+
+
+def matches(source: Source) -> bool:
+    match top(source):
+        case {"response": {"results": _}} | {"name": _, "done": _}:
+            return True
+        case {"metadata": {"@type": str(kind)}}:
+            return "google.cloud.speech" in kind
+        case {"results": dict(files)}:
+            return any(key.startswith("gs://") for key in files)
+        case {"results": list(results)} as response:
+            return "totalbilledtime" in response or any(map(_has_transcript, results))
+    return False
+
+
+def _has_transcript(result: object) -> bool:
+    match result:
+        case {"alternatives": [{"transcript": _} | {"words": _}, *_]}:
+            return True
+    return False
+
+
+def read(source: Source) -> list[Recording]:
+    operation = any_case(source, _Operation)
+    _check(operation.error)
+    if not (operation.response or operation.done or "results" in top(source)):
+        raise unfinished()
+    results = (operation.response or operation).results
+    if isinstance(results, list):
+        return [_recording(source, results)]
+    if len(results) == 1:
+        return [_recording(source, _results(file)) for file in results.values()]
+    recordings = []
+    for address, file in results.items():
+        id = _id(source, address)
+        with located("the file", quoted(id)):
+            recordings.append(replace(_recording(source, _results(file)), id=id))
+    return recordings
+
+
+def _check(error: _Error | None) -> None:
+    if error and (error.code or error.message):
+        raise failed(error.message)
+
+
+def _results(file: _File) -> list[_Result]:
+    _check(file.error)
+    transcript = (file.inline_result and file.inline_result.transcript) or file.transcript
+    if transcript is None:
+        raise InputError("only points to a transcript in Cloud Storage; download that file")
+    return transcript.results
+
+
+def _id(source: Source, address: str) -> str:
+    """Keys were read in lower case, and an id keeps the case of its audio file's name."""
+    written = re.search(re.escape(address), source.text, re.IGNORECASE)
+    return clean_name(PurePosixPath(written[0] if written else address).stem)
+
+
+def _recording(source: Source, results: list[_Result]) -> Recording:
+    channels: dict[Name, list[Item]] = {}
+    for result in results:
+        for best in result.alternatives[:1]:
+            items = [_item(word) for word in best.words]
+            earlier = channels.setdefault(result.channel_tag or 1, [])
+            if _repeats(items, earlier):
+                earlier.clear()
+            earlier += items
+    if not any(channels.values()) and any(
+        best.transcript.strip() for result in results for best in result.alternatives
+    ):
+        raise no_word_times() if source.options.task == ALIGNMENT else _SERVICE.no_speakers()
+    return _SERVICE.from_items(source, channels)
+
+
+def _repeats(items: list[Item], earlier: list[Item]) -> bool:
+    """Whether this is a channel's closing result, which has every word again, with its speaker."""
+    if not items or not earlier:
+        return False
+    return (items[0].text, items[0].start) == (earlier[0].text, earlier[0].start)
+
+
+def _item(word: _Word) -> Item:
+    start = _time(word.start_time or word.start_offset or 0.0)  # a zero is left out
+    end = word.end_time if word.end_offset is None else word.end_offset
+    speaker = word.speaker_label or word.speaker_tag or None
+    return Item(_READING.sub("", word.word), start, None if end is None else _time(end), speaker)
+
+
+def _time(time: _Duration | Time) -> Time:
+    if isinstance(time, _Duration):
+        return time.seconds + time.nanos / 1e9
+    return time.removesuffix("s") if isinstance(time, str) else time

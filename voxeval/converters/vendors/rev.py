@@ -1,0 +1,57 @@
+"""Rev AI's transcript. A monologue has the speaker, and its elements have the times."""
+
+from msgspec import Struct
+
+from voxeval.converters.parsing.json_values import shaped
+from voxeval.converters.parsing.values import (
+    Name,
+    Time,
+)
+from voxeval.converters.source import Source
+from voxeval.converters.vendors.shared.items import Item
+from voxeval.converters.vendors.shared.recordings import Service
+from voxeval.converters.vendors.shared.responses import (
+    only_status,
+    top,
+)
+from voxeval.model.recording import Recording
+
+_SERVICE = Service("`skip_diarization` off")
+
+
+class _Element(Struct):
+    type: str
+    value: str
+    ts: Time | None = None
+    end_ts: Time | None = None
+
+
+class _Monologue(Struct):
+    elements: list[_Element]
+    speaker: Name | None = None
+
+
+class _Transcript(Struct):
+    monologues: list[_Monologue]
+
+
+def matches(source: Source) -> bool:
+    match top(source):
+        case {"monologues": [] | [{"elements": _}, *_]} | {"status": _, "createdon": _}:
+            return True
+    return False
+
+
+def read(source: Source) -> list[Recording]:
+    job = top(source)
+    if "monologues" not in job:
+        raise only_status(job.get("status"), job.get("failuredetail"))
+    items = [
+        Item(element.value, spaced=False)
+        if element.type == "punct"
+        else Item(element.value, element.ts, element.end_ts, monologue.speaker)
+        for monologue in shaped(source.json, _Transcript).monologues
+        for element in monologue.elements
+        if element.type in ("text", "punct")
+    ]
+    return [_SERVICE.from_items(source, {0: items})]

@@ -1,0 +1,1 @@
+"""The steps that the readers of all services share."""

@@ -1,0 +1,80 @@
+"""The JSON of a response, and the refusals of one that holds no transcript."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from voxeval.converters.parsing.json_values import TOO_DEEP, shaped
+from voxeval.converters.parsing.values import Name
+from voxeval.converters.source import Source
+from voxeval.model.errors import InputError, UnknownFormatError, quoted
+
+T = TypeVar("T")
+
+_FAILED = {"failed", "error", "rejected", "canceled", "cancelled", "deleted", "expired"}
+_FINISHED = {"completed", "succeeded", "done", "transcribed"}
+
+
+def _plain(key: str) -> str:
+    return key.replace("_", "")
+
+
+class AnyCase(Struct, rename=_plain):
+    """Fields that one client library saves in camelCase and another in snake_case."""
+
+
+def any_case(source: Source, shape: type[T]) -> T:
+    """The response as `shape`, whose Structs are `AnyCase`."""
+    try:
+        return shaped(_plain_keys(source.json), shape)
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
+
+
+def _plain_keys(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain_keys(item) for item in value]
+    if isinstance(value, dict):
+        # A key with a slash is the address of an audio file, and not a field.
+        return {k if "/" in k else _plain(k): _plain_keys(item) for k, item in value.items()}
+    return value
+
+
+def top(source: Source) -> dict[str, Any]:
+    """The top object, for recognition. Its keys are in lower case, without underscores."""
+    value = source.json_head[0] if source.keys else None
+    return {_plain(key): item for key, item in value.items()} if isinstance(value, dict) else {}
+
+
+def by_channel(pairs: Iterable[tuple[Name | None, T]]) -> dict[Name, list[T]]:
+    channels: dict[Name, list[T]] = defaultdict(list)
+    for channel, item in pairs:
+        channels[channel or 0].append(item)
+    return channels
+
+
+def failed(reason: object) -> InputError:
+    """`reason` is the service's own message, or an object or a list that holds it."""
+    if isinstance(reason, list) and reason:
+        reason = reason[-1]
+    if isinstance(reason, dict):
+        reason = reason.get("message", reason)
+    said = f" ({quoted(reason, 160)})" if reason else ""
+    return InputError(f"the job failed{said}; run it again")
+
+
+def unfinished(status: object = "pending") -> InputError:
+    return InputError(
+        f"the job has not finished (status {quoted(status)}); save its transcript once it has"
+    )
+
+
+def only_status(status: object, reason: object = None) -> InputError:
+    """The error for a job's status object, saved in the place of its transcript."""
+    if str(status).lower() in _FAILED:
+        return failed(reason or status)
+    if str(status).lower() in _FINISHED:  # it may lie beside the transcript, and is passed over
+        return UnknownFormatError("is only the status of a finished job; save the job's transcript")
+    return unfinished(status)

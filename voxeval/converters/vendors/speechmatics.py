@@ -1,0 +1,78 @@
+"""Speechmatics' json-v2. An entity is read as written, without the two forms inside it."""
+
+from msgspec import Struct
+
+from voxeval.converters.parsing.json_values import shaped
+from voxeval.converters.parsing.values import (
+    Name,
+    Time,
+)
+from voxeval.converters.source import Source
+from voxeval.converters.vendors.shared.items import Item
+from voxeval.converters.vendors.shared.recordings import Service
+from voxeval.converters.vendors.shared.responses import (
+    by_channel,
+    only_status,
+    top,
+)
+from voxeval.model.recording import Recording
+
+_SERVICE = Service("`diarization: speaker`")
+_UNKNOWN_SPEAKER = "UU"  # also everybody's label when diarization is off
+
+
+class _Alternative(Struct):
+    content: str
+    speaker: Name | None = None
+
+
+class _Result(Struct):
+    type: str
+    start_time: Time
+    end_time: Time
+    alternatives: list[_Alternative] = []
+    attaches_to: str = "previous"  # only punctuation has it
+    channel: Name | None = None
+
+
+class _Job(Struct):
+    status: str = ""
+    errors: object = None
+
+
+class _Transcript(Struct):
+    results: list[_Result] | None = None
+    job: _Job | None = None
+
+
+def matches(source: Source) -> bool:
+    match top(source):
+        case {"format": _, "results": [] | [{"type": _}, *_]}:
+            return True
+        case {"job": {"status": _}} as response:
+            return len(response) == 1
+    return False
+
+
+def read(source: Source) -> list[Recording]:
+    transcript = shaped(source.json, _Transcript)
+    if transcript.results is None:
+        job = transcript.job or _Job()
+        raise only_status(job.status, job.errors)
+    results = by_channel((result.channel, result) for result in transcript.results)
+    channels = {channel: _items(own) for channel, own in results.items()}
+    return [_SERVICE.from_items(source, channels)]
+
+
+def _items(results: list[_Result]) -> list[Item]:
+    items = []
+    spaced: bool | None = None
+    for result in results:
+        for best in result.alternatives[:1]:
+            attaches_to = result.attaches_to if result.type == "punctuation" else "none"
+            if attaches_to in ("previous", "both"):
+                spaced = False
+            speaker = None if best.speaker == _UNKNOWN_SPEAKER else best.speaker
+            items.append(Item(best.content, result.start_time, result.end_time, speaker, spaced))
+            spaced = False if attaches_to in ("next", "both") else None
+    return items

@@ -57,7 +57,7 @@ def voxterm_reference(id: str, turns: Sequence[Turn]) -> str:
         for turn in turns
     )
     speakers = sorted({turn.speaker for turn in turns})
-    return _with_list({"session_id": id, "speakers": speakers, "segments": None}, segments)
+    return with_list({"session_id": id, "speakers": speakers, "segments": None}, segments)
 
 
 def voxterm_events(turns: Sequence[Turn]) -> str:
@@ -102,7 +102,7 @@ def gold_tsv(truth: Sequence[Token]) -> str:
     for index in range(0, len(truth), _WORDS_A_ROW):
         row = truth[index : index + _WORDS_A_ROW]
         times = [time for token in row for time in token.times or ()]
-        lines.append(f"{_clock(times[0])}\t{_clock(times[-1])}\t{row[0].offset}\t{row[-1].stop}\n")
+        lines.append(f"{clock(times[0])}\t{clock(times[-1])}\t{row[0].offset}\t{row[-1].stop}\n")
     return "".join(lines)
 
 
@@ -131,7 +131,7 @@ def mmif(id: str, tokens: Sequence[Token]) -> str:
         ],
         "views": [{"id": "v_0", "metadata": metadata, "annotations": None}],
     }
-    return _with_list(whole, annotations)
+    return with_list(whole, annotations)
 
 
 def gentle(tokens: Sequence[Token]) -> str:
@@ -142,7 +142,7 @@ def gentle(tokens: Sequence[Token]) -> str:
             start, end = (time // 10 / 100 for time in token.times)
             word |= {"alignedWord": token.word.lower(), "start": start, "end": end}
         words.append({"case": "success" if token.times else "not-found-in-audio"} | word)
-    return _with_list({"transcript": _transcript(tokens), "words": None}, words)
+    return with_list({"transcript": _transcript(tokens), "words": None}, words)
 
 
 def _typed(kind: str, id: str, /, **properties: object) -> dict[str, object]:
@@ -153,7 +153,7 @@ def _transcript(tokens: Sequence[Token]) -> str:
     return " ".join(token.word for token in tokens)
 
 
-def _clock(ms: int) -> str:
+def clock(ms: int) -> str:
     return f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}.{ms % 1000:03}"
 
 
@@ -162,7 +162,7 @@ def _listed(items: Iterable[object]) -> str:
     return "[\n" + ",\n".join(map(json.dumps, items)) + "\n]"
 
 
-def _with_list(whole: object, items: Iterable[object]) -> str:
+def with_list(whole: object, items: Iterable[object]) -> str:
     """`whole` as JSON, with the items in the place of its closing None."""
     before, _, after = json.dumps(whole).rpartition("null")
     return f"{before}{_listed(items)}{after}\n"

@@ -1,6 +1,6 @@
 """What speech services and diarizers write. A new one is a module here and a row below."""
 
-from voxeval.converters.reader import BOTH_TASKS, Format
+from voxeval.converters.reader import BOTH_TASKS, COMMON, Format
 
 _JSON = (".json",)
 
@@ -19,6 +19,6 @@ FORMATS = (
     Format("pyannoteai", "pyannoteAI", _JSON, "vendors.pyannoteai", BOTH_TASKS),
     Format("rev", "Rev AI", _JSON, "vendors.rev", BOTH_TASKS),
     Format("speechmatics", "Speechmatics", _JSON, "vendors.speechmatics", BOTH_TASKS),
-    Format("whisper-cpp", "whisper.cpp", (".json", ".csv", ".srt"), "vendors.whispercpp"),
-    Format("whisperx", "WhisperX", _JSON, "vendors.whisperx", BOTH_TASKS),
+    Format("whisper-cpp", "whisper.cpp", (".json", ".csv"), "vendors.whispercpp"),
+    Format("whisperx", "WhisperX", _JSON, "vendors.whisperx", BOTH_TASKS, COMMON),
 )

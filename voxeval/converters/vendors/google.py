@@ -35,16 +35,16 @@ class _Word(AnyCase):
 
 class _Alternative(AnyCase):
     transcript: str = ""
-    words: list[_Word] = []
+    words: tuple[_Word, ...] = ()
 
 
 class _Result(AnyCase):
-    alternatives: list[_Alternative] = []
+    alternatives: tuple[_Alternative, ...] = ()
     channel_tag: int = 0  # counts from 1
 
 
 class _Transcript(AnyCase):
-    results: list[_Result] = []
+    results: tuple[_Result, ...] = ()
 
 
 class _Inline(AnyCase):
@@ -63,7 +63,7 @@ class _File(AnyCase):
 
 
 class _Response(AnyCase):
-    results: list[_Result] | dict[str, _File] = []  # a batch has its files by their addresses
+    results: tuple[_Result, ...] | dict[str, _File] = ()  # a batch has its files by their addresses
 
 
 class _Operation(_Response):
@@ -98,7 +98,7 @@ def read(source: Source) -> list[Recording]:
     if not (operation.response or operation.done or "results" in top(source)):
         raise unfinished()
     results = (operation.response or operation).results
-    if isinstance(results, list):
+    if isinstance(results, tuple):
         return [_recording(source, results)]
     if len(results) == 1:
         return [_recording(source, _results(file)) for file in results.values()]
@@ -115,7 +115,7 @@ def _check(error: _Error | None) -> None:
         raise failed(error.message)
 
 
-def _results(file: _File) -> list[_Result]:
+def _results(file: _File) -> tuple[_Result, ...]:
     _check(file.error)
     transcript = (file.inline_result and file.inline_result.transcript) or file.transcript
     if transcript is None:
@@ -129,7 +129,7 @@ def _id(source: Source, address: str) -> str:
     return clean_name(PurePosixPath(written[0] if written else address).stem)
 
 
-def _recording(source: Source, results: list[_Result]) -> Recording:
+def _recording(source: Source, results: tuple[_Result, ...]) -> Recording:
     channels: dict[Name, list[Item]] = {}
     for result in results:
         for best in result.alternatives[:1]:

@@ -37,8 +37,8 @@ class _Job(_Output):
 
 def matches(source: Source) -> bool:
     job = top(source)
-    is_bare = isinstance(job.get("diarization"), list)
-    return is_bare or "jobid" in job or job.keys() >= {"status", "output"}
+    is_job = "status" in job and ("output" in job or ("jobid" in job and "segments" not in job))
+    return is_job or isinstance(job.get("diarization"), list)
 
 
 def read(source: Source) -> list[Recording]:

@@ -1,4 +1,4 @@
-"""whisper.cpp's JSON, CSV and SRT. Its speaker is the louder stereo channel, or `?` for neither."""
+"""whisper.cpp's JSON and CSV. Its speaker is the louder stereo channel, or `?` for neither."""
 
 import re
 
@@ -20,12 +20,7 @@ from voxeval.model.recording import UNATTRIBUTED, Recording
 _SERVICE = Service("`--diarize`, on stereo audio", MILLISECOND)
 _CSV_HEADER = re.compile(r"start,end,(?:speaker,)?text")
 # Times are multiples of 10 ms and the text is always quoted, unlike in a table that people make.
-_CSV_ROW = re.compile(r'(?P<start>\d*0),(?P<end>\d*0),(?:(?P<speaker>[01?]),)?"(?P<text>.*)"')
-_CLOCK = r"\d+:\d\d:\d\d,\d{3}"
-_CUE = re.compile(
-    rf"\d+\n(?P<start>{_CLOCK}) --> (?P<end>{_CLOCK})\n\(speaker (?P<speaker>[01?])\)(?P<text>.*)",
-    re.DOTALL,
-)
+_CSV_ROW = re.compile(r'(\d*0),(\d*0),(?:([01?]),)?"(.*)"')
 _NO_SPEECH = re.compile(r"\s*\[[A-Z_ ]+\]\s*")  # such as [BLANK_AUDIO]
 
 
@@ -45,34 +40,30 @@ class _Output(Struct):
 
 
 def matches(source: Source) -> bool:
-    return top(source).keys() >= {"systeminfo", "transcription"} or bool(_text_rows(source))
+    return top(source).keys() >= {"systeminfo", "transcription"} or bool(_csv_segments(source))
 
 
 def read(source: Source) -> list[Recording]:
-    if rows := _text_rows(source):
-        segments = [Segment(*row.group("start", "end", "speaker", "text")) for row in rows]
-    else:
-        segments = [
-            Segment(each.offsets.start, each.offsets.end, each.speaker, each.text)
-            for each in shaped(source.json, _Output).transcription
-        ]
+    segments = _csv_segments(source) or [
+        Segment(each.offsets.start, each.offsets.end, each.speaker, each.text)
+        for each in shaped(source.json, _Output).transcription
+    ]
     spoken = [segment for segment in segments if not _NO_SPEECH.fullmatch(segment.text or "")]
     for segment in spoken:
         if segment.speaker == "?":
             segment.speaker = UNATTRIBUTED
-        if rows and rows[0].re is _CSV_ROW:
-            segment.text = (segment.text or "").replace('""', '"')
     return [_SERVICE.from_segments(source, {0: spoken})]
 
 
-def _text_rows(source: Source) -> list[re.Match[str]]:
-    """Every row or cue, if the whole file is laid out as whisper.cpp does it."""
-    text = source.text.strip()
-    if _CSV_HEADER.match(text):
-        pattern, parts = _CSV_ROW, text.split("\n")[1:]
-    elif _CUE.match(text[:200]):
-        pattern, parts = _CUE, text.split("\n\n")
-    else:
+def _csv_segments(source: Source) -> list[Segment]:
+    """Nothing, unless every row is laid out as whisper.cpp does it."""
+    if not _CSV_HEADER.match(source.text):
         return []
-    rows = [pattern.fullmatch(part.strip()) for part in parts if part.strip()]
-    return [row for row in rows if row] if all(rows) else []
+    segments = []
+    for line in filter(None, map(str.strip, source.lines[1:])):
+        if not (row := _CSV_ROW.fullmatch(line)):
+            return []
+        start, end, speaker, text = row.groups()
+        segments.append(Segment(start, end, speaker, text.replace('""', '"')))
+    # Rows that all last under a tenth of a second are a table in seconds.
+    return segments if any(float(s.end) - float(s.start) >= 100 for s in segments) else []

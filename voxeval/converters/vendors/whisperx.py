@@ -64,7 +64,7 @@ def _is_whispers(segment: dict[str, object]) -> bool:
     other_speaker_key = any(key.startswith(("speaker", "spk")) for key in segment)
     if other_speaker_key and "speaker" not in segment:
         return False
-    return "start" in segment and segment.get("type") != "transcript.text.segment"
+    return "start" in segment
 
 
 def read(source: Source) -> list[Recording]:

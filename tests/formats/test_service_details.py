@@ -1,0 +1,168 @@
+"""Channels, punctuation, scripts without spaces and the other traps of single services."""
+
+import json
+
+import pytest
+from format_samples import read, turns_in
+from service_samples import RESPONSES, TURNS, WORDS, google_v1, google_v2, without_speakers
+from test_services import recording
+
+from benchmarks import service_examples
+from benchmarks.synthetic import Turn
+from voxeval.model.options import ALIGNMENT
+from voxeval.model.recording import UNATTRIBUTED
+
+
+def words(text):
+    """`0 tea 1-2` is speaker 0 saying `tea`, in seconds."""
+    parts = (word.split() for word in text.split(","))
+    return [
+        Turn(*(round(float(time) * 1000) for time in span.split("-")), speaker, (said,))
+        for speaker, said, span in parts
+    ]
+
+
+def deepgram(*channels):
+    responses = [json.loads(service_examples.deepgram(channel)) for channel in channels]
+    return {"results": {"channels": [each["results"]["channels"][0] for each in responses]}}
+
+
+def said(path):
+    return [line.text for line in recording(path).transcript]
+
+
+def notes(path):
+    return [str(note) for note in recording(path).notes]
+
+
+def test_a_turn_goes_on_under_another_speakers_word(write):
+    given = words("0 twenty 0-1, 1 yes 1-1.2, 0 five 1.3-2, 1 good 3-4, 0 cups 5-6")
+    path = write("a.json", deepgram(given))
+    assert turns_in(path) == [(0, 2, "0"), (1, 1.2, "1"), (3, 4, "1"), (5, 6, "0")]
+    assert said(path) == ["twenty five", "yes", "good", "cups"]
+
+
+def test_a_speaker_is_a_channel_and_a_label(write):
+    response = deepgram(words("0 pour 0-1, 0 now 4-5"), words("0 tea 2-3"))
+    names = ["0 (channel 0)", "0 (channel 1)", "0 (channel 0)"]
+    assert [name for *_, name in turns_in(write("a.json", response))] == names
+    path = write("a.json", without_speakers(response))
+    assert turns_in(path) == [(0, 1, "channel 0"), (2, 3, "channel 1"), (4, 5, "channel 0")]
+    assert said(path) == ["pour", "tea", "now"]
+
+
+def test_the_same_speech_on_both_channels_counts_once(run, write):
+    path = write("a.json", deepgram(WORDS, WORDS))
+    assert turns_in(path) == [(turn.start / 1000, turn.end / 1000, turn.speaker) for turn in TURNS]
+    assert "repeat another channel's speech: 1" in notes(path)[0]
+    path = write("a.json", without_speakers(deepgram(WORDS, WORDS)))
+    assert "without diarization" in run.error("diarization", path, path)
+
+
+def test_elevenlabs_channels_and_camel_case(write):
+    def transcript(index):
+        word = {"text": f"w{index}", "type": "word", "start": index, "end": 2, "speakerId": "s"}
+        return {"languageProbability": 1, "channelIndex": index, "words": [word]}
+
+    path = write("a.json", {"transcripts": [transcript(0), transcript(1)]})
+    assert turns_in(path) == [(0, 2, "s (channel 0)"), (1, 2, "s (channel 1)")]
+
+
+def test_scripts_without_spaces_get_none(write):
+    japanese = "私はiPhoneです。"
+    items = [
+        {"text": each, "type": "word", "start": n, "end": n + 1, "speaker_id": "s"}
+        for n, each in enumerate(japanese)
+    ]
+    path = write("a.json", {"language_probability": 1, "text": japanese, "words": items})
+    assert (said(path), turns_in(path)) == ([japanese], [(0, 10, "s")])
+    given = words("0 私|ワタシ 0-1, 0 は|ワ 1-2, 0 iPhone 2-3, 0 です。 3-4")
+    assert said(write("a.json", google_v1(given))) == [japanese]
+    assert said(write("a.json", deepgram(words("0 녹차 0-1, 0 주세요 1-2")))) == ["녹차 주세요"]
+
+
+def speechmatics(*items):
+    results = [
+        {"type": "punctuation" if side else "word", "start_time": n, "end_time": n + 1}
+        | {"alternatives": [{"content": text, "speaker": speaker}]}
+        | ({"attaches_to": side} if side else {})
+        for n, (text, speaker, side) in enumerate(items)
+    ]
+    return {"format": "2.9", "results": results}
+
+
+def test_punctuation_stays_with_its_word_and_is_not_speech(write):
+    response = speechmatics(
+        *[("Té", "S1", ""), ("-", "S1", "both"), ("verde", "S1", ""), (".", "S1", "previous")],
+        *[("¿", "S2", "next"), ("Sí", "S2", ""), ("?", "S2", "previous"), ("eh", "UU", "")],
+    )
+    path = write("a.json", response)
+    assert said(path) == ["Té-verde.", "¿Sí?", "eh"]
+    assert turns_in(path) == [(0, 1, "S1"), (2, 3, "S1"), (5, 6, "S2"), (7, 8, UNATTRIBUTED)]
+
+
+def test_speechmatics_without_diarization_calls_everybody_unknown(run, write):
+    path = write("a.json", speechmatics(("tea", "UU", "")))
+    assert "without diarization" in run.error("diarization", path, path)
+
+
+def test_a_google_batch_holds_a_recording_for_each_file(write):
+    (file,) = google_v2(words("1 tea 0-1"))["results"].values()
+    batch = {"results": {"gs://b/Call_A.wav": file, "gs://b/x/call_b.flac": file}}
+    assert read(write("a.json", batch)) == {"Call_A": [(0, 1, "1")], "call_b": [(0, 1, "1")]}
+
+
+def test_azure_phrases_without_words_are_the_turns(write):
+    response = json.loads(json.dumps(RESPONSES["azure-batch"]).replace("displayWords", "other"))
+    path = write("a.json", response)
+    assert turns_in(path)[:2] == [(0, 2.5, "1"), (2.5, 4, "2")]
+    assert said(path)[0] == "Pour twenty five cups"
+
+
+def test_whisper_cpp_csv_counts_milliseconds(run, write):
+    rows = '0,2500,0," Say ""tea"", please"\n2500,4000,?," yes"\n4000,9000,?," [BLANK_AUDIO]"\n'
+    path = write("a.csv", "start,end,speaker,text\n" + rows)
+    assert turns_in(path) == [(0, 2.5, "0"), (2.5, 4, UNATTRIBUTED)]
+    assert said(path) == ['Say "tea", please', "yes"]
+    path = write("a.csv", 'start,end,speaker,text\n0,10,0,"tea"\n')
+    assert turns_in(path) == [(0, 10, "0")]
+    path = write("a.csv", 'start,end,text\n0,2500," tea"\n')
+    assert "without diarization" in run.error("diarization", path, path)
+
+
+def test_whisperx_tolerates_what_whisper_writes(write):
+    segments = [
+        {"start": 1, "end": 2, "speaker": "A", "text": "tea"},
+        {"start": 2, "end": 3, "text": ""},
+        {"start": 3, "end": 4, "speaker": "B", "text": None},
+        {"start": 9, "end": 8, "speaker": "A", "text": "now"},
+    ]
+    for first in ({}, {"words": [{"word": "tea", "start": 1, "end": 2}]}):
+        response = {"language": "en", "segments": [segments[0] | first, *segments[1:]]}
+        path = write("a.json", response)
+        assert turns_in(path) == [(1, 2, "A"), (3, 4, "B")]
+        assert " ".join(said(path)).split() == ["tea", "now"]
+        assert "before they start" in notes(path)[0]
+
+
+def test_an_untimed_word_is_speech_but_is_not_aligned(write):
+    listed = [
+        {"word": "pour", "start": 1, "end": 2},
+        {"word": "40"},
+        {"word": "cups", "start": 3, "end": 4},
+    ]
+    segment = {"start": 0, "end": 9, "speaker": "A", "text": "pour 40 cups", "words": listed}
+    path = write("a.json", {"segments": [segment]})
+    assert turns_in(path) == [(1, 4, "A")]
+    (line,) = recording(path, task=ALIGNMENT).transcript
+    assert [word.span for word in line.words] == [(1, 2), None, (3, 4)]
+
+
+@pytest.mark.parametrize("segments", [{}, {"segments": [{"start": 0, "end": 9, "text": "tea"}]}])
+def test_openais_verbose_json_lists_its_words_apart(run, write, segments):
+    listed = [{"word": "tea", "start": 1, "end": 2}]
+    path = write(
+        "a.json", {"task": "transcribe", "language": "english", "words": listed} | segments
+    )
+    assert recording(path, task=ALIGNMENT).transcript[0].words[0].span == (1, 2)
+    assert "without diarization" in run.error("diarization", path, path)

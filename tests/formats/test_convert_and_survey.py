@@ -7,6 +7,7 @@ import pytest
 from format_samples import ALIGNMENTS, LINES, ROWS, SPEECH, TURNS, read, turns_in
 from helpers import rttm
 from pyannote.database.util import load_rttm
+from service_samples import RESPONSES
 
 OUTPUTS = ["out.rttm", "out.json", "out-reference.json"]
 NAMES = ["Ada Quill", "Ada_Quill", "Ada Reed", "NA", "null", '"Bo" Li', "007"]
@@ -63,6 +64,7 @@ def test_meeteval_reads_the_output(run, write, output):
         assert [s["words"] for s in segments] == [line[3] for line in LINES]
 
 
+_TIMED_WORDS = json.dumps(RESPONSES["whisperx"])
 _NAMELESS_CUE = SPEECH["rec.srt"].replace("Omar: ", "")
 _LIVE = '{"kind": "text", "text": "tea", "t": 5}'
 
@@ -73,7 +75,7 @@ _LIVE = '{"kind": "text", "text": "tea", "t": 5}'
         ("a.srt", SPEECH["rec.srt"], "out.rttm", "RTTM cannot hold words; left out: 7"),
         ("a.srt", _NAMELESS_CUE, "out.rttm", "meeteval reads as turns: 1"),
         ("a.srt", _NAMELESS_CUE, "out.json", "SegLST cannot hold unscored spans; left out: 1"),
-        ("a.json", SPEECH["whisperx/rec.json"], "out.json", "times of single words; left out"),
+        ("a.json", _TIMED_WORDS, "out.json", "times of single words; left out"),
         ("a-events.jsonl", _LIVE, "out.json", "timed by wall-clock"),
         ("a.rttm", "", "out.json", "recordings without speech; left out: 1"),
     ],

@@ -42,6 +42,18 @@ def test_a_turn_goes_on_under_another_speakers_word(write):
     assert said(path) == ["twenty five", "yes", "good", "cups"]
 
 
+def test_convert_writes_the_turns_that_are_scored(run, write):
+    assert run("convert", write("a.json", RESPONSES["deepgram"]), "b.json").exit_code == 0
+    assert turns_in("b.json") == turns_in("a.json")
+    assert said("b.json") == [" ".join(turn.words) for turn in TURNS]
+
+
+def test_a_word_that_ends_before_it_starts_has_no_length_but_counts(write):
+    path = write("a.json", deepgram(words("0 pour 0-1, 0 tea 5-4")))
+    assert (turns_in(path), said(path)) == ([(0, 1, "0")], ["pour tea"])
+    assert "words that end before they start" in notes(path)[0]
+
+
 def test_a_speaker_is_a_channel_and_a_label(write):
     response = deepgram(words("0 pour 0-1, 0 now 4-5"), words("0 tea 2-3"))
     names = ["0 (channel 0)", "0 (channel 1)", "0 (channel 0)"]

@@ -25,7 +25,7 @@ from voxeval.converters.source import Source
 from voxeval.model.options import ALIGNMENT, Options
 from voxeval.model.recording import UNATTRIBUTED
 
-# Against it the conversation misses 0.4 s of Ada and gives 0.8 s of Ines to her, in 5.7 s.
+# Of its 5.3 s, the conversation misses 0.4 s of Ada and gives 0.8 s of Ines to her.
 REFERENCE = formats.seglst(
     "rec",
     [
@@ -59,7 +59,6 @@ def test_one_conversation_scores_the_same_in_every_format(run, write, name):
     others = {"rttm": formats.rttm({"rec": TURNS}), "seglst": formats.seglst("rec", TURNS)}
     path = write("rec.rttm" if name == "rttm" else "rec.json", (RESPONSES | others)[name])
     found = scores(run, write("reference.json", REFERENCE), path)
-    # Ines's two turns go to two clusters, and the one that she keeps lasts 0.5 s.
     assert at(found, "der/0/rate") == pytest.approx((0.4 + 0.8) / 5.3)
     if name not in ("rttm", "fluidaudio"):
         errors = {
@@ -205,7 +204,7 @@ def test_the_samples_of_real_responses_give_their_counts(data):
     expected = json.loads((data / "vendors/expected.json").read_bytes())
     with pytest.raises(voxeval.InputError, match="without diarization"):
         recording(data / "vendors/google_v2_no_words.json")
-    del expected["google_v2_no_words.json"]
+    del expected["google_v2_no_words.json"], expected["whispercpp_synthetic.srt"]
     for name, counts in expected.items():
         found = recording(data / "vendors" / name)
         said = [

@@ -246,9 +246,8 @@ def test_diarist_follows_merges_and_keeps_namesakes_apart(write, against):
         {"id": 4},
         {"id": 5, "label": "Ada"},
     ]
-    words = [{"text": "tea", "start_ms": 1500, "end_ms": 1400}]
     segments = [
-        {"speaker_id": id, "start_ms": 1000 * id, "end_ms": 1000 * id + 900, "words": words}
+        {"speaker_id": id, "start_ms": 1000 * id, "end_ms": 1000 * id + 900, "text": "tea"}
         for id in (1, 2, 5)
     ]
     path = write("a.json", {"speakers": speakers, "segments": segments})
@@ -269,7 +268,7 @@ def test_whisperx_cuts_at_speaker_changes_and_loses_no_word(write, against):
         {"start": 4, "end": 5, "text": " not aligned", "words": []},
     ]
     path = write("a.json", {"segments": segments, "word_segments": words})
-    turns = [(1, 1.5, "B"), (1.5, 2, "A"), (2, 2.4, "C"), (2.5, 3, "A"), (4, 5, NOBODY)]
+    turns = [(1.2, 1.5, "B"), (1.5, 2, "A"), (2, 2.4, "C"), (2.5, 3, "A"), (4, 5, NOBODY)]
     assert turns_in(path) == turns
     assert at(against(path, "pour 40 cups now 7 not aligned"), "aggregate/words/wer/errors") == 0
 
@@ -331,7 +330,7 @@ _CIRCLE = [{"id": 1, "merged_into": 2}, {"id": 2, "merged_into": 1}]
         ("a.json", '[\n{"start": 0}\n// x', "line 3, column 1: not valid JSON"),
         ("a.json", {"results": []}, "is JSON of no known format (its keys: 'results')"),
         ("a.json", {"jobId": "1", "status": "running"}, "status 'running'"),
-        ("a.json", {"status": "failed", "output": {"error": "x"}}, "status 'failed'"),
+        ("a.json", {"status": "failed", "output": {"error": "x"}}, "the job failed ('x')"),
         ("a.json", {"speakers": _CIRCLE, "segments": []}, "`merged_into` leads in a circle"),
         ("a.json", [{"session_id": "r", "speaker": "a", "words": "x"}], "has no `start_time`"),
         ("a.jsonl", WITH_TEXT["x.seglst.jsonl"] + '{"session_id": "r', "line 4: column 16"),

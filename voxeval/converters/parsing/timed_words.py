@@ -73,6 +73,24 @@ def passages(words: Sequence[SpokenWord], keep_estimates: bool = True) -> list[U
     return sorted(found, key=lambda passage: passage.start)
 
 
+def cut_at_pauses(passage: Utterance) -> list[Utterance]:
+    """A passage's turns with their text, for a format that cannot hold the times of words."""
+    text, found = passage.text or "", []
+    start = end = passage.start
+    first = reached = 0  # in the text: where this turn begins, and where its last word ends
+    for word in passage.words:
+        place = text.find(word.text, reached)
+        if word.span is None or place < 0:
+            return [passage]
+        if reached and _is_long(word.span[0] - end):
+            found.append(Utterance(start, end, passage.speaker, text[first:place].strip()))
+            start, first = word.span[0], place
+        end, reached = max(end, word.span[1]), place + len(word.text)
+    if not found:
+        return [passage]
+    return [*found, Utterance(start, passage.end, passage.speaker, text[first:])]
+
+
 def space_between(before: str, text: str, spaced: bool | None) -> str:
     if spaced is None:
         spaced = not _UNSPACED.search(before[-1:] + text[:1])

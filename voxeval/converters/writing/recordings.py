@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from voxeval.converters.parsing.timed_words import cut_at_pauses
 from voxeval.model.errors import InputError
 from voxeval.model.notes import Note, counted
 from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
@@ -90,7 +91,8 @@ def _segments(recording: Recording) -> list[Utterance]:
     if recording.transcript is None:
         return [Utterance(*turn) for turn in recording.turns()]
     nobody_speaks = UNATTRIBUTED not in recording.speakers  # its turns became unscored spans
-    return [u for u in recording.transcript if not (nobody_speaks and u.speaker == UNATTRIBUTED)]
+    lines = [u for u in recording.transcript if not (nobody_speaks and u.speaker == UNATTRIBUTED)]
+    return [turn for line in lines for turn in cut_at_pauses(line)]
 
 
 def _transcripts(recordings: list[Recording]) -> list[Utterance]:

@@ -23,6 +23,7 @@ MILLISECOND: Seconds = 0.001
 
 _Channels = dict[Name, list[SpokenWord]]
 
+_BACKWARDS = "that end before they start, given no length"
 _COPY_SHARE = 0.8  # of a channel's words, which an earlier channel has at the same moments
 
 
@@ -44,7 +45,7 @@ class Service:
             place_untimed(own, None)
         if any(words.values()) and not _has_times(words):
             raise no_word_times()
-        return self._from_words(source, words)
+        return self._from_words(source, words, [])
 
     def from_segments(
         self, source: Source, channels: Mapping[Name, Sequence[Segment]]
@@ -52,7 +53,7 @@ class Service:
         """By the segments' words. If no word has times, the segments are the turns."""
         whole: _Channels = defaultdict(list)
         words: _Channels = defaultdict(list)
-        has_text = False
+        has_text, backwards = False, 0
         for channel, segments in channels.items():
             for number, segment in enumerate(segments, 1):
                 with located("segment", number):
@@ -61,17 +62,19 @@ class Service:
                     whole[channel].append(one)
                     words[channel] += parts if one.text or parts else [one]
                 has_text = has_text or segment.text is not None or bool(parts)
+                if _straighten(one) and not any(word.timed for word in parts):
+                    backwards += 1
+        notes = counted(f"segments {_BACKWARDS}", backwards)
         if _has_times(words):
-            return self._from_words(source, words)
+            return self._from_words(source, words, notes)
         if whole and source.options.task == ALIGNMENT:
             raise no_word_times()
-        lines, notes = self._named(source, whole)
-        notes += _no_length_if_backwards(lines, "segments")
+        lines, channel_notes = self._named(source, whole)
         utterances = [
             Utterance(line.start, line.end, line.speaker, line.text if has_text else None)
             for line in lines
         ]
-        return Recording.from_utterances(source.id, utterances, notes=notes)
+        return Recording.from_utterances(source.id, utterances, notes=notes + channel_notes)
 
     def _read_segment(self, segment: Segment) -> tuple[SpokenWord, list[SpokenWord]]:
         """The segment as a whole, and word by word."""
@@ -83,9 +86,9 @@ class Service:
         text = text or " ".join(word.text for word in words)
         return SpokenWord(text, start, end, speaker, timed=False), words
 
-    def _from_words(self, source: Source, channels: _Channels) -> Recording:
-        words, notes = self._named(source, channels)
-        notes += _no_length_if_backwards(words, "words")
+    def _from_words(self, source: Source, channels: _Channels, notes: list[Note]) -> Recording:
+        words, channel_notes = self._named(source, channels)
+        notes = notes + channel_notes + counted(f"words {_BACKWARDS}", sum(map(_straighten, words)))
         # An aligner gets no credit for the times that we estimate.
         transcript = passages(words, keep_estimates=source.options.task != ALIGNMENT)
         return Recording.from_utterances(
@@ -139,8 +142,8 @@ def _without_copies(channels: _Channels) -> _Channels:
     return distinct
 
 
-def _no_length_if_backwards(words: list[SpokenWord], kind: str) -> list[Note]:
-    count = sum(word.end < word.start - SAME_TIME for word in words)
-    for word in words:
-        word.end = max(word.start, word.end)
-    return counted(f"{kind} that end before they start, given no length", count)
+def _straighten(word: SpokenWord) -> bool:
+    """Give no length to what ends before it starts, and tell whether it did."""
+    backwards = word.end < word.start - SAME_TIME
+    word.end = max(word.start, word.end)
+    return backwards

@@ -62,6 +62,7 @@ def diarization(reference: str, hypotheses: tuple[str, ...], strict: bool, **val
     if not hypotheses and options.keys() & {"uem", "published"}:
         raise click.UsageError("--uem and --published need REFERENCE and HYPOTHESIS.")
     score = _scorer(DIARIZATION, reference, hypotheses, options)
+    options["inputs"] = reference, *hypotheses
     if not hypotheses:
         # VoxTerm's JSON always lists the segments, but the terminal shows them only on request.
         _run(partial(score, strict=strict, details=True), options.pop("details"), **options)
@@ -91,7 +92,8 @@ def forced_alignment(gold: str, predictions: tuple[str, ...], **values: Any) -> 
       voxeval forced-alignment benchmarks/alignment/gold benchmarks/alignment/aligner
     """
     options = given(values)
-    _run(_scorer(ALIGNMENT, gold, predictions, options), options["details"], **options)
+    score = _scorer(ALIGNMENT, gold, predictions, options)
+    _run(score, options["details"], inputs=(gold, *predictions), **options)
 
 
 @click.command(
@@ -132,7 +134,7 @@ def batch(configs: tuple[str, ...], **values: Any) -> None:
     Example:
       voxeval batch configs/demo.toml -o leaderboard.md
     """
-    _run(partial(voxeval.score_batch, *configs), False, **given(values))
+    _run(partial(voxeval.score_batch, *configs, outputs=values["outputs"]), False, **given(values))
 
 
 @click.command(cls=SectionedCommand, short_help="Compare stored JSON reports.")
@@ -182,12 +184,13 @@ def _run(
     show_details: bool,
     as_json: bool,
     outputs: tuple[str, ...] = (),
+    inputs: tuple[str, ...] = (),
     jobs: int | None = None,
     **options: Any,
 ) -> None:
     from voxeval.report.files import check_output
 
-    paths = list(map(check_output, outputs))
+    paths = [check_output(output, inputs) for output in outputs]
     pictures = any(path.suffix.lower() == ".html" for path in paths)
     with progress_bar() as progress:
         result = score(pictures=pictures, progress=progress, jobs=jobs, **options)

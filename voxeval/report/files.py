@@ -1,10 +1,13 @@
 """Save a result in the formats that the file names ask for."""
 
+import os
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 
 from voxeval.converters.discovery import PathLike, resolve
-from voxeval.converters.writing.safely import write_files
+from voxeval.converters.writing.protection import check_replaceable
+from voxeval.converters.writing.safely import check_folder, write_files
 from voxeval.model.errors import InputError
 from voxeval.runner.results.leaderboard import Leaderboard
 from voxeval.runner.results.report import Report
@@ -13,13 +16,15 @@ from voxeval.runner.results.report import Report
 _VIEWS = {".json": "json", ".md": "markdown", ".csv": "csv", ".html": "html", ".tex": "latex"}
 
 
-def check_output(path: PathLike) -> Path:
+def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     """Refuse what can be refused before the scoring."""
     path = resolve(path)
     if path.suffix.lower() not in _VIEWS:
         raise InputError(f"{path}: end the name with one of {', '.join(_VIEWS)}")
     if not path.parent.is_dir():
         raise InputError(f"{path}: the folder {path.parent} does not exist; make it first")
+    check_folder(Path(os.path.realpath(path)))
+    check_replaceable(path, map(resolve, inputs))
     return path
 
 

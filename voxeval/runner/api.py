@@ -113,6 +113,7 @@ def score_batch(
     max_regression: float | None = None,
     pictures: bool = False,
     anonymize: bool = False,
+    outputs: Collection[PathLike] = (),
     jobs: int | None = 1,
     executor: "Executor | None" = None,
     progress: Progress | None = None,
@@ -130,12 +131,15 @@ def score_batch(
         max_regression: Fail a system that is worse than the baseline by more than this.
         pictures: Keep what an HTML report draws.
         anonymize: Leave out names, ids, words and paths.
+        outputs: Files that you will write the result to. One that would replace an input is
+            refused before the work begins.
         jobs, executor, progress: As for `score_diarization`.
     """
     from voxeval.runner.batch.request import Request, study_of
 
     systems, groups = ([names] if isinstance(names, str) else names for names in (systems, groups))
-    request = Request(run, force, systems, groups, metric, max_regression, pictures, anonymize)
+    views = pictures, anonymize, list(map(resolve, outputs))
+    request = Request(run, force, systems, groups, metric, max_regression, *views)
     workers = Workers(jobs, executor, progress)
     return leaderboard_of(study_of(list(map(resolve, configs)), request, workers), workers)
 

@@ -31,6 +31,14 @@ def corpus_of(reference: Any, hypotheses: Mapping[str, Any], options: Options, u
     for name, given in hypotheses.items():
         loaded = read_side(given, options, "hypothesis")
         corpus.systems[name] = pairing.match(corpus.sessions, references, loaded)
+    places: list[Any] = [
+        reference,
+        *hypotheses.values(),
+        uem,
+        options.transcript,
+        options.phone_map,
+    ]
+    corpus.inputs += [resolve(place).absolute() for place in places if _is_path(place)]
     if (uem := own_uem if uem is None else uem) is not None:
         corpus.sessions = pairing.with_uem(corpus.sessions, _uem(uem, corpus))
     selection.choose(corpus)

@@ -49,7 +49,7 @@ def _corpus(manifest: manifests.Manifest, path: Path, options: Options) -> Corpu
             if reference.id in system.hypotheses:
                 raise InputError(f"repeats the id {quoted(reference.id)}; give each its own `id`")
             system.hypotheses[reference.id] = pairing.only_recording(events, reference.id)
-        corpus.inputs += [*events.paths.values(), *labels.paths.values()]
+        corpus.inputs += [*events.paths.values(), *labels.paths.values(), *paths.values()]
         corpus.notes += [note.on("Reference") for note in labels.notes]
         corpus.notes += [note.on("Hypothesis") for note in events.notes]
         audio = resolve(entry.audio, folder) if entry.audio else None

@@ -29,7 +29,8 @@ def choose(corpus: Corpus) -> None:
 def keep_paired(corpus: Corpus) -> None:
     """`only = "paired"` has to wait until the systems' outputs are known."""
     if (corpus.options.only or "").lower() == "paired":
-        outputs = [system.hypotheses for system in corpus.systems.values()]
+        # A failed command must still fail the run, so its session stays.
+        outputs = [system.hypotheses.keys() | system.failed for system in corpus.systems.values()]
         paired = [each for each in corpus.sessions if all(each.id in own for own in outputs)]
         _keep(corpus, paired, "paired")
 

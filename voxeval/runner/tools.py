@@ -5,8 +5,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from voxeval.converters.discovery import PathLike
+from voxeval.converters.discovery import PathLike, resolve
 from voxeval.converters.loading import Loaded, load, load_speech
+from voxeval.converters.writing.protection import check_replaceable
 from voxeval.converters.writing.recordings import writer_for
 from voxeval.converters.writing.safely import write_files
 from voxeval.metrics.survey import survey
@@ -19,6 +20,7 @@ from voxeval.model.privacy import anonymized, stand_ins
 def convert(source: PathLike, output: Path, options: Options) -> list[Note]:
     """Write `source` in the format that `output`'s name asks for, and say what changed."""
     write = writer_for(output)
+    check_replaceable(output, [resolve(source)])
     loaded = load_speech(source, options)
     recordings, notes = list(loaded.recordings.values()), []
     if options.anonymize:
@@ -32,7 +34,7 @@ def convert(source: PathLike, output: Path, options: Options) -> list[Note]:
         ]
     with located(source):
         text, lost = write(recordings)
-    write_files({output: text}, loaded.paths.values())
+    write_files({output: text}, list(loaded.paths.values()))
     clocks = sum(recording.wall_clock for recording in recordings)
     notes += lost + counted("Recordings timed by wall-clock, which the output cannot mark", clocks)
     read = loaded.notes + gather((each.id, note) for each in recordings for note in each.notes)

@@ -2,23 +2,22 @@
 
 import os
 import shutil
-import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from voxeval.converters.writing.protection import check_replaceable
 from voxeval.model.errors import InputError
 
 
-def write_files(texts: Mapping[Path, str], inputs: Iterable[Path] = ()) -> None:
+def write_files(texts: Mapping[Path, str], inputs: Collection[Path] = ()) -> None:
     """Write every text beside its path first, and move them into place only when all are there."""
     drafts: dict[Path, Path] = {}
     path = None
     try:
         for path, text in texts.items():
+            check_replaceable(path, inputs)
             target = Path(os.path.realpath(path))
-            if target.exists():
-                _check_replaceable(path, inputs)
-            draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+            draft = target.with_name(f".{os.urandom(16).hex()}.tmp")
             drafts[draft] = target
             with draft.open("x", encoding="utf-8", errors="replace", newline="") as file:
                 if target.exists():
@@ -34,8 +33,11 @@ def write_files(texts: Mapping[Path, str], inputs: Iterable[Path] = ()) -> None:
                 draft.unlink()
 
 
-def _check_replaceable(path: Path, inputs: Iterable[Path]) -> None:
-    if not path.is_file():
-        raise InputError(f"{path}: is not an ordinary file; choose another name for the output")
-    if any(source.exists() and path.samefile(source) for source in inputs):
-        raise InputError(f"{path}: is an input of this run; choose another name for the output")
+def check_folder(path: Path) -> None:
+    """Refuse, before the work, a file whose folder cannot be made or written."""
+    folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
+    if not folder.is_dir():
+        kind = "a link that leads to no folder" if folder.is_symlink() else "not a folder"
+        raise InputError(f"{path}: cannot be written, because {folder} is {kind}")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"{path}: cannot be written, because the folder {folder} is read-only")

@@ -12,7 +12,8 @@ from voxeval.converters.parsing.json_values import TOO_DEEP, shaped
 from voxeval.converters.parsing.values import Time, seconds
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located, quoted, unknown
-from voxeval.model.options import DIARIZATION, FLAGS, Task, field_type
+from voxeval.model.options import DIARIZATION, FLAGS, Offset, Task, field_type
+from voxeval.model.units import Seconds
 from voxeval.runner.gates import Gate
 from voxeval.runner.selection import table_of
 
@@ -32,7 +33,7 @@ class SessionEntry(Struct):
     separate: bool | None = None
     speaker_count: Literal["exact", "lower-bound"] | None = None
     notes: str = ""
-    offset: Time | None = None
+    offset: Offset | None = None
 
 
 class CorpusEntry(Struct):
@@ -45,7 +46,11 @@ class CorpusEntry(Struct):
 class SystemEntry(Struct):
     hypothesis: str
     command: list[str] | None = None
-    offset: Time | None = None
+    offset: Offset | None = None
+    timeout: Seconds | None = None  # for each session
+
+    def path_of(self, session: str) -> Path:
+        return Path(self.hypothesis.replace(SESSION, session))
 
 
 class Config(Struct):
@@ -63,6 +68,23 @@ class Config(Struct):
     gates: list[Gate] = []
     options: dict[str, Any] = {}
 
+    def references(self) -> list[Path]:
+        """The files, folders and globs that the references are read from."""
+        tables = [self.corpus, *self.sessions.values()]
+        return [Path(table.reference) for table in tables if table and table.reference]
+
+    def places(self) -> list[Path]:
+        """Every file, folder and glob that it names, with `*` for each placeholder."""
+        tables = [self.corpus, *self.sessions.values()]
+        written = [
+            *(table.uem for table in tables if table),
+            *(entry.hypothesis for entry in self.systems.values()),
+            *(self.options.get(key) for key in ("transcript", "phone_map")),
+        ]
+        texts = (text for text in written if isinstance(text, str))
+        globs = [Path(text.replace(SESSION, "*").replace(NAME, "*")) for text in texts]
+        return self.references() + globs
+
 
 def read_config(path: Path) -> tuple[Config, list[Path]]:
     """The config, and the files that it came from."""
@@ -76,6 +98,9 @@ def read_config(path: Path) -> tuple[Config, list[Path]]:
             _merge(values, included)
     with located(path):
         options = {key: values.pop(key) for key in FLAGS if key in values}
+        for name, entry in values.get("systems", {}).items():
+            if "hypothesis" not in entry:
+                raise InputError(f"[systems.{name}]: needs a `hypothesis`, the path of its output")
         return shaped(values | {"options": options}, Config), paths
 
 
@@ -97,11 +122,20 @@ def _read(path: Path) -> dict[str, Any]:
         for key, shape in (("sessions", SessionEntry), ("systems", SystemEntry)):
             for name, entry in _as_table(values.get(key, {})).items():
                 with located(f"[{key}.{name}]"):
+                    _refuse_dotted_name(key, name, entry)
                     values[key][name] = _table(entry, shape, folder)
-        if isinstance(values.get("gates"), list):
-            with located("[[gates]]"):
-                values["gates"] = [_table(gate, Gate, folder) for gate in values["gates"]]
+        gates = values.get("gates", [])
+        with located("[[gates]]"):
+            listed = gates if isinstance(gates, list) else [gates]  # headed [gates]
+            values["gates"] = [_table(gate, Gate, folder) for gate in listed]
         return values
+
+
+def _refuse_dotted_name(kind: str, name: str, entry: object) -> None:
+    """TOML reads `[systems.pyannote-3.1]` as a table `1` inside a table `pyannote-3`."""
+    for key, value in _as_table(entry).items():
+        if isinstance(value, dict):
+            raise InputError(f'a name with a dot needs quotes, as in [{kind}."{name}.{key}"]')
 
 
 def _table(table: object, shape: type[Struct], folder: Path) -> dict[str, Any]:
@@ -134,9 +168,13 @@ def _value(key: str, value: object, kind: Any, folder: Path) -> object:
     if isinstance(value, str) and key == "group_by" and table_of(value):
         return str(resolve(value, folder))
     if key == "offset":
-        return (
-            value if str(value).strip().lower() == "auto" else seconds(msgspec.to_builtins(value))
-        )
+        return "auto" if str(value).strip().lower() == "auto" else _seconds(value)
+    if key in ("timeout", "bridge", "fallback_turn_seconds"):
+        return _seconds(value)
+    if key == "command":
+        return _command(value)
+    if key in ("group", "system", "baseline", "name", "only") and type(value) is int:
+        return str(value)
     words = next(
         (get_args(each) for each in (kind, *get_args(kind)) if get_origin(each) is Literal), ()
     )
@@ -144,7 +182,21 @@ def _value(key: str, value: object, kind: Any, folder: Path) -> object:
         raise unknown("value", str(value), words)
     if key in ("collars", "tolerances", "metrics") and not isinstance(value, list):
         value = [value]
-    return shaped(msgspec.to_builtins(value), kind)  # TOML reads a bare 00:00:50 as a time of day
+    return shaped(msgspec.to_builtins(value), kind)
+
+
+def _seconds(value: object) -> Seconds:
+    return seconds(msgspec.to_builtins(value))  # TOML reads a bare 00:00:50 as a time of day
+
+
+def _command(value: object) -> list[str]:
+    words = value if isinstance(value, list) else []
+    is_sound = all(type(word) in (str, int, float) and "\0" not in str(word) for word in words)
+    if not (words and words[0] and is_sound):
+        raise InputError(
+            'must list a program and its arguments, as in ["python", "diarize.py", "{audio}"]'
+        )
+    return list(map(str, words))
 
 
 def _as_table(value: object) -> dict[str, Any]:

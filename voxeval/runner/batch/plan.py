@@ -1,50 +1,76 @@
 """A config checked and made ready: its corpus with the references read, but no output yet."""
 
-import glob
-import re
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
-
-from msgspec.structs import replace
 
 from voxeval.converters.loading import Loaded
 from voxeval.metrics.registry import find_metric, metrics_for
 from voxeval.model.errors import InputError, located, quoted, unknown
-from voxeval.model.options import ALIGNMENT, Options, flags_of, make_options
+from voxeval.model.options import ALIGNMENT, Options, checked_offset, flags_of, make_options
 from voxeval.model.user_code import is_code, search_in
 from voxeval.runner import gates, published, selection
-from voxeval.runner.batch.config import NAME, SESSION, Config, SystemEntry, read_config
+from voxeval.runner.batch.config import SESSION, Config, read_config
 from voxeval.runner.batch.sessions import read_sessions
+from voxeval.runner.batch.sweeps import with_sweeps
+from voxeval.runner.commands.command import Command
 from voxeval.runner.ranking import ranking_metric
 from voxeval.runner.study import Corpus, Session
 
 
 class Plan:
-    """`sessions` are all that the config has; the corpus keeps those that are scored."""
+    """A config with its corpus.
+
+    Attributes:
+        sessions: All that the config has. The corpus keeps those that are scored.
+        places: The files, folders and globs that the config names.
+        shown_names: The systems' stand-ins, in an anonymous run.
+    """
 
     def __init__(self, path: Path, config: Config, corpus: Corpus) -> None:
         self.path, self.config, self.corpus = path, config, corpus
         self.references: Loaded = read_sessions(config, corpus)
         self.sessions: list[Session] = corpus.sessions
+        self.places = config.places()
+        self.shown_names: dict[str, str] = {}
+
+    def has_file_per_session(self, name: str) -> bool:
+        entry = self.config.systems[name]
+        return SESSION in entry.hypothesis or bool(entry.command and len(self.sessions) == 1)
+
+    def hypothesis_places(self, name: str) -> set[Path]:
+        return {self.config.systems[name].path_of(session.id) for session in self.sessions}
+
+    def commands(self, name: str, sessions: Iterable[Session]) -> list[Command]:
+        """A system's command for each session, if it has one."""
+        entry, folder = self.config.systems[name], self.path.absolute().parent
+        return [
+            Command(entry.command, folder, s.id, s.audio, entry.path_of(s.id), entry.timeout)
+            for s in sessions
+            if entry.command
+        ]
 
 
-def make_plan(path: Path, views: dict[str, Any], may_import: bool) -> Plan:
-    config, inputs = read_config(path)
+def make_plan(path: Path, pictures: bool, may_import: bool) -> Plan:
+    config, files = read_config(path)
     with located(path):
-        options = _options(config, views)
+        options = _options(config, pictures)
         if named := [code for code in (options.normalize, *options.metrics) if is_code(code)]:
             if not may_import:
                 raise InputError(
                     f"names code to import ({quoted(named[0])}); add --run to allow it"
                 )
-            search_in(path.absolute().parent)
-        config.systems = _with_sweeps(config.systems)
+            for file in files:
+                search_in(file.absolute().parent)
+        corpus = Corpus(config.name or path.stem, options, gates=list(config.gates))
+        corpus.metric, corpus.published = config.metric, config.published
+        corpus.inputs += files
+        plan = Plan(path, config, corpus)
+        config.systems = with_sweeps(config, [session.id for session in plan.sessions])
         if not config.systems:
             raise InputError("names no system; add a [systems.NAME] table with its `hypothesis`")
-        baseline = config.baseline or next(iter(config.systems))
-        corpus = Corpus(config.name or path.stem, options, gates=list(config.gates), inputs=inputs)
-        corpus.baseline, corpus.metric, corpus.published = baseline, config.metric, config.published
-        plan = Plan(path, config, corpus)
+        corpus.baseline = config.baseline or next(iter(config.systems))
+        if options.group_by and any(session.group for session in plan.sessions):
+            raise InputError("`group_by` would replace the sessions' own `group`; keep one of them")
         selection.choose(corpus)
     return plan
 
@@ -58,6 +84,11 @@ def check_plan(plan: Plan) -> None:
         )
     if corpus.baseline not in systems:
         raise unknown("baseline", str(corpus.baseline), systems)
+    for name, entry in systems.items():
+        with located(f"[systems.{name}]"):
+            checked_offset(entry.offset, corpus.options.task)
+            if entry.timeout is not None and not (entry.command and entry.timeout > 0):
+                raise InputError("`timeout` needs a `command`, and a number of seconds above 0")
     if corpus.published:
         published.benchmark(corpus.published)
     metrics = metrics_for(corpus.options)
@@ -75,7 +106,7 @@ def check_plan(plan: Plan) -> None:
                 raise InputError("`max_regression` needs a system besides the baseline")
 
 
-def _options(config: Config, views: dict[str, Any]) -> Options:
+def _options(config: Config, pictures: bool) -> Options:
     misplaced = config.options.keys() - flags_of(config.task).keys()
     if config.task == ALIGNMENT:
         tables = [config.corpus, *config.sessions.values()]
@@ -83,39 +114,4 @@ def _options(config: Config, views: dict[str, Any]) -> Options:
         misplaced |= {"published"} if config.published else set()
     if misplaced:
         raise InputError(f"`{min(misplaced)}` does not apply to the task {config.task}; remove it")
-    return make_options(config.task, **config.options, **views)
-
-
-def _with_sweeps(entries: dict[str, SystemEntry]) -> dict[str, SystemEntry]:
-    """A `hypothesis` with `{name}` in it makes one system for each match."""
-    systems = {name: entry for name, entry in entries.items() if NAME not in entry.hypothesis}
-    order: list[str] = []
-    for table, entry in entries.items():
-        if NAME not in entry.hypothesis:
-            order.append(table)
-            continue
-        with located(f"[systems.{table}]"):
-            if entry.command:
-                raise InputError(f"{NAME} finds outputs that exist, so it cannot have a `command`")
-            for name in _matching_names(entry.hypothesis):
-                own = replace(entry, hypothesis=entry.hypothesis.replace(NAME, name))
-                if systems.setdefault(name, own).hypothesis != own.hypothesis:
-                    raise InputError(f"finds {quoted(name)}, which is already a system's name")
-                order.append(name)
-    return {name: systems[name] for name in order}
-
-
-def _matching_names(pattern: str) -> list[str]:
-    """What `{name}` can stand for, so that the pattern names something that exists."""
-    pieces = re.split(r"(\{name\}|\{session\}|\*+)", pattern)
-    rules = {NAME: r"([^/\\]+)", SESSION: ".+", "*": ".*", "**": ".*"}
-    wildcards = "".join(
-        "*" if piece in (NAME, SESSION) else piece if piece in rules else glob.escape(piece)
-        for piece in pieces
-    )
-    names = re.compile("".join(rules.get(piece) or re.escape(piece) for piece in pieces))
-    matches = map(names.fullmatch, glob.glob(wildcards, recursive=True))  # noqa: PTH207
-    found = {match[1] for match in matches if match and len(set(match.groups())) == 1}
-    if not found:
-        raise InputError(f"nothing matches {pattern}")
-    return sorted(found, key=selection.natural_order)
+    return make_options(config.task, **config.options, pictures=pictures)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from voxeval.converters.writing.protection import check_replaceable
 from voxeval.model.errors import InputError, located, unknown
-from voxeval.model.notes import Note
+from voxeval.model.notes import Note, counted, gather
 from voxeval.runner import selection
-from voxeval.runner.batch import systems
+from voxeval.runner.batch import anonymous, safety, systems
 from voxeval.runner.batch.plan import Plan, check_plan, make_plan
 from voxeval.runner.gates import Gate
 from voxeval.runner.study import Corpus, Study
@@ -26,6 +27,7 @@ class Request(Struct, frozen=True):
     max_regression: float | None
     pictures: bool
     anonymize: bool
+    outputs: Collection[Path]
 
 
 def study_of(paths: Sequence[Path], request: Request, workers: Workers) -> Study:
@@ -36,29 +38,44 @@ def study_of(paths: Sequence[Path], request: Request, workers: Workers) -> Study
     plans = [_plan(path, request) for path in paths]
     _name_apart(plans)
     work = _chosen(plans, request)
+    if request.anonymize:
+        anonymous.number_systems(plans)
+    inputs = _inputs(plans)
+    for path in request.outputs:
+        check_replaceable(path, inputs)
+    stored = [(plan, name) for plan, name in work if not plan.config.systems[name].command]
+    commanded = [(plan, name) for plan, name in work if plan.config.systems[name].command]
     if request.run:
-        for plan, name in work:
-            systems.check_runnable(plan, name, plans)
+        safety.check_runnable(commanded, plans, request.force)
     # Stored outputs come first, so that a wrong path does not wait for hours of commands.
-    stored_first = sorted(
-        work, key=lambda item: item[0].config.systems[item[1]].command is not None
-    )
     found = {
         (plan, name): systems.collect(plan, name, request.run, request.force, workers)
-        for plan, name in stored_first
+        for plan, name in stored + commanded
     }
-    unscored = [(p, name) for p in plans for name in p.config.systems if (p, name) not in found]
-    inputs = [path for plan in plans for path in plan.corpus.inputs]
-    inputs += [path for plan, name in unscored for path in systems.files_of(plan, name)]
     for plan, name in work:
         plan.corpus.systems[name] = found[plan, name]
+    plans = [plan for plan in plans if plan.corpus.systems]
+    for plan in plans:
         plan.corpus.inputs = inputs
-    return [_finished(plan) for plan in plans if plan.corpus.systems]
+        _finish(plan)
+    if request.anonymize:
+        return anonymous.anonymized_study(plans)
+    return [plan.corpus for plan in plans]
+
+
+def _inputs(plans: Sequence[Plan]) -> list[Path]:
+    """What a report must not replace, even of the systems and configs that are not scored."""
+    found: list[Path] = []
+    for plan in plans:
+        found += plan.corpus.inputs + plan.places
+        for name in plan.config.systems:
+            for command in plan.commands(name, plan.sessions):
+                found += command.named_paths().values()
+    return list(dict.fromkeys(found))
 
 
 def _plan(path: Path, request: Request) -> Plan:
-    views = {"pictures": request.pictures, "anonymize": request.anonymize}
-    plan = make_plan(path, views, may_import=request.run)
+    plan = make_plan(path, request.pictures, may_import=request.run)
     plan.corpus.metric = request.metric or plan.corpus.metric
     if request.max_regression is not None:
         plan.corpus.gates.append(Gate(max_regression=request.max_regression))
@@ -98,7 +115,18 @@ def _chosen(plans: Sequence[Plan], request: Request) -> list[tuple[Plan, str]]:
     ]
     if not work:
         raise InputError("no config has both a chosen system and a chosen group")
+    for plan in plans:
+        _check_regression_gates(plan.corpus, [name for own, name in work if own is plan])
     return work
+
+
+def _check_regression_gates(corpus: Corpus, chosen: list[str]) -> None:
+    gates = [gate for gate in corpus.gates if gate.max_regression is not None]
+    applies = any(gate.system in (None, name) for gate in gates for name in chosen)
+    if applies and corpus.baseline not in chosen:
+        raise InputError(f"a gate on regression needs the baseline; add --system {corpus.baseline}")
+    if gates and chosen == [corpus.baseline]:
+        corpus.notes.append(Note("Only the baseline is scored, so no regression is tested"))
 
 
 def _keep_groups(corpus: Corpus, groups: Collection[str]) -> None:
@@ -108,17 +136,19 @@ def _keep_groups(corpus: Corpus, groups: Collection[str]) -> None:
     corpus.sessions, corpus.left_out = kept, corpus.left_out + left_out
 
 
-def _finished(plan: Plan) -> Corpus:
+def _finish(plan: Plan) -> None:
     corpus = plan.corpus
     with located(plan.path):
         selection.keep_paired(corpus)
+    ids = {session.id for session in corpus.sessions}
+    for system in corpus.systems.values():  # these notes may say why a session had no pair
+        dropped = ((id, notes) for id, notes in system.session_notes.items() if id not in ids)
+        kinds = gather((id, note) for id, notes in dropped for note in notes)
+        system.notes += [Note(note.text, note.count, quote=note.quote) for note in kinds]
+    groups = {None, *(session.group for session in corpus.sessions)}
+    idle = sum(gate.group not in groups for gate in corpus.gates)
+    corpus.notes += counted("Gates not tested, as no recording of their group is scored", idle)
     if corpus.baseline not in corpus.systems:
-        if any(gate.max_regression is not None for gate in corpus.gates):
-            raise InputError(
-                f"a gate on regression needs the baseline; add --system {corpus.baseline}"
-            )
         corpus.baseline = next(iter(corpus.systems))
         if len(corpus.systems) > 1:
-            text = f"The config's baseline was not chosen; {corpus.baseline} stands in"
-            corpus.notes.append(Note(text))
-    return corpus
+            corpus.notes.append(Note("The config's baseline was not chosen; the first stands in"))

@@ -1,18 +1,18 @@
 """The sessions of a config: its `[corpus]`, and what its `[sessions.ID]` tables add."""
 
 import glob
+from collections.abc import Collection
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from voxeval.converters.loading import Loaded, load_uem
 from voxeval.converters.parsing.values import span
-from voxeval.model.errors import InputError, located
+from voxeval.model.errors import InputError, a_few, located, quoted
 from voxeval.model.options import checked_offset
 from voxeval.runner import pairing, selection
-from voxeval.runner.batch.config import SESSION, Config, CorpusEntry, SessionEntry
+from voxeval.runner.batch.config import Config, CorpusEntry, SessionEntry
 from voxeval.runner.inputs import read_side, with_audio
 from voxeval.runner.study import Corpus, Session
 
@@ -32,25 +32,29 @@ def read_sessions(config: Config, corpus: Corpus) -> Loaded:
     if config.corpus:
         with located("[corpus]"):
             sessions = _of_corpus(config.corpus, load(config.corpus.reference), corpus)
-    # A table for one session has the last word over a table for many.
-    for key in sorted(config.sessions, key=lambda key: not _is_glob(key, sessions)):
-        entry = config.sessions[key]
-        with located(f"[sessions.{key}]"):
-            if entry.reference:
+    described: dict[str, list[str]] = {}
+    for key, entry in config.sessions.items():
+        if entry.reference:
+            with located(f"[sessions.{key}]"):
                 own = _of_file(key, load(entry.reference))
-                if not own.keys().isdisjoint(sessions):
+                if twice := own.keys() & sessions.keys():
                     raise InputError(
-                        "the corpus has this recording too; drop `reference` or rename it"
+                        f"the corpus has the recording {quoted(min(twice))} too; "
+                        "drop `reference` or rename it"
                     )
-                sessions |= own
-                ids = list(own)
-            else:
-                ids = [key] if key in sessions else [id for id in sessions if fnmatchcase(id, key)]
-            if not ids:
-                raise InputError("needs a `reference`, or the id of a recording of the corpus")
-            described = _described([sessions[id] for id in ids], entry, corpus)
-            sessions |= dict(zip(ids, described, strict=True))
+            sessions |= own
+            described[key] = list(own)
+    # A table for one session has the last word over a table for many.
+    for key in sorted(config.sessions, key=lambda key: key in sessions):
+        with located(f"[sessions.{key}]"):
+            ids = described.get(key) or _named_by(key, sessions)
+            found = _described([sessions[id] for id in ids], config.sessions[key], corpus)
+            sessions |= dict(zip(ids, found, strict=True))
     corpus.sessions = with_audio(list(sessions.values()), corpus.options.audio)
+    if config.corpus and config.corpus.uem:
+        with located("[corpus]"):
+            own_ids = files[config.corpus.reference].recordings
+            _check_uem([sessions[id] for id in sorted(own_ids)], config.corpus.uem, corpus)
     together = Loaded("the reference", named_outright=all(f.named_outright for f in files.values()))
     for loaded in files.values():
         together.recordings |= loaded.recordings
@@ -58,8 +62,14 @@ def read_sessions(config: Config, corpus: Corpus) -> Loaded:
     return together
 
 
-def _is_glob(key: str, known: dict[str, Any]) -> bool:
-    return glob.has_magic(key) and key not in known
+def _named_by(key: str, known: Collection[str]) -> list[str]:
+    """The recording with that id, or else those that match it as a glob."""
+    ids = [key] if key in known else [id for id in known if fnmatchcase(id, key)]
+    if not ids and glob.has_magic(key):
+        raise InputError(f"matches none of the recordings ({a_few(map(quoted, known))})")
+    if not ids:
+        raise InputError("needs a `reference`, or the id of a recording of the corpus")
+    return ids
 
 
 def _of_corpus(entry: CorpusEntry, loaded: Loaded, corpus: Corpus) -> dict[str, Session]:
@@ -73,9 +83,9 @@ def _of_corpus(entry: CorpusEntry, loaded: Loaded, corpus: Corpus) -> dict[str, 
 
 def _of_file(key: str, loaded: Loaded) -> dict[str, Session]:
     found = loaded.recordings
-    matching = [id for id in sorted(found) if _is_glob(key, found) and fnmatchcase(id, key)]
-    if matching or "*" in key:
-        return {id: Session(found[id]) for id in matching}
+    if "*" in key or any(fnmatchcase(id, key) for id in found):
+        return {id: Session(found[id]) for id in _named_by(key, sorted(found))}
+    pairing.refuse_unread(loaded, {key})
     own_id = key if key in found else next(iter(found))
     return {key: Session(pairing.only_recording(loaded, key), id_in_file=own_id)}
 
@@ -91,6 +101,7 @@ def _described(sessions: list[Session], entry: SessionEntry, corpus: Corpus) -> 
     }
     if isinstance(entry.uem, str):
         sessions = _with_uem_file(sessions, entry.uem, corpus)
+        _check_uem(sessions, entry.uem, corpus)
     elif entry.uem is not None:
         spans: list[Any] = entry.uem
         spans = spans if spans and isinstance(spans[0], tuple) else [tuple(spans)]
@@ -98,16 +109,16 @@ def _described(sessions: list[Session], entry: SessionEntry, corpus: Corpus) -> 
             raise InputError("`uem` must be [start, end], a list of those, or a path")
         keys["uem"] = [span(*each) for each in spans]
     given = {key: value for key, value in keys.items() if value is not None}
-    return [replace(s, audio=_audio(entry.audio, s.id) or s.audio, **given) for s in sessions]
+    if entry.audio:
+        sessions = with_audio([replace(each, audio=None) for each in sessions], entry.audio)
+    return [replace(each, **given) for each in sessions]
 
 
 def _with_uem_file(sessions: list[Session], place: str, corpus: Corpus) -> list[Session]:
     spans, paths = load_uem(place, corpus.options)
     corpus.inputs += paths
-    sessions = pairing.with_uem(sessions, spans)
+    return pairing.with_uem(sessions, spans)
+
+
+def _check_uem(sessions: list[Session], place: str, corpus: Corpus) -> None:
     selection.check_uem([s for s in sessions if selection.is_chosen(s, corpus.options.only)], place)
-    return sessions
-
-
-def _audio(pattern: str | None, id: str) -> Path | None:
-    return Path(pattern.replace(SESSION, id)) if pattern else None

@@ -1,118 +1,146 @@
 """Get one system's hypotheses for a plan's sessions, running its command where asked."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from voxeval.converters.loading import Loaded, stored_files
-from voxeval.model.errors import InputError, located, quoted
+from voxeval.converters.loading import Loaded
+from voxeval.model.errors import InputError, located
 from voxeval.model.notes import Note
-from voxeval.model.options import checked_offset
+from voxeval.model.recording import Recording
 from voxeval.runner import pairing
-from voxeval.runner.batch.config import SESSION, SystemEntry
 from voxeval.runner.batch.plan import Plan
-from voxeval.runner.commands.job import CommandFailed, Job
+from voxeval.runner.commands.command import Command
+from voxeval.runner.commands.job import CommandFailed, make_output
+from voxeval.runner.commands.record import State, read_record, states_of
 from voxeval.runner.inputs import read_side
-from voxeval.runner.study import Session, System
+from voxeval.runner.study import System
 from voxeval.runner.workers import Workers
 
 _FOREIGN = Note(
     "Outputs that the command did not make, scored as they are (--force remakes them)", 1
 )
 _MISNAMED = Note("Outputs that name another session inside, scored by their file name", 1)
-_STALE = Note("Outputs of another command or audio, not scored (--run remakes them)", 1)
-
-
-def check_runnable(plan: Plan, name: str, plans: list[Plan]) -> None:
-    """Refuse before anything runs, since a batch may take hours."""
-    system = plan.config.systems[name]
-    if system.command is None:
-        return
-    with located(f"{plan.path}: [systems.{name}]"):
-        if not system.command or any("\0" in argument for argument in system.command):
-            raise InputError("`command` must list a program and its arguments")
-        if SESSION not in system.hypothesis and len(plan.sessions) > 1:
-            raise InputError(f"`hypothesis` needs {SESSION} in it to name each output")
-        if any(
-            other.hypothesis == system.hypothesis and other.command != system.command
-            for each in plans
-            for other in each.config.systems.values()
-        ):
-            raise InputError("writes to the same `hypothesis` as another system; give each its own")
-        inputs = {path.resolve() for path in plan.corpus.inputs}
-        inputs |= {session.audio.resolve() for session in plan.sessions if session.audio}
-        for session in plan.corpus.sessions:
-            if session.audio is None:
-                raise InputError(f"the session {quoted(session.id)} has no `audio` to run on")
-            # An id may come from a file that someone else wrote.
-            if ".." in session.id.replace("\\", "/").split("/") or session.id.startswith("-"):
-                raise InputError(f"the id {quoted(session.id)} is unsafe in a path or a command")
-            if _path(system, session).resolve() in inputs:
-                raise InputError(f"would write over the input {_path(system, session)}")
+_STALE = Note(
+    "Outputs of another command or audio, or of a named file that has changed since; "
+    "not scored (--run remakes them)",
+    1,
+)
+_OVERTAKEN = Note(
+    "Outputs whose audio or named files changed during this run; "
+    "scored, but out of date (--run remakes them)",
+    1,
+)
 
 
 def collect(plan: Plan, name: str, run: bool, force: bool, workers: Workers) -> System:
     """A system's output for the plan's chosen sessions."""
-    system, sessions = plan.config.systems[name], plan.corpus.sessions
+    entry = plan.config.systems[name]
     with located(f"{plan.path}: [systems.{name}]"):
-        offset = checked_offset(system.offset, plan.config.task)
-        if SESSION not in system.hypothesis and not (system.command and len(plan.sessions) == 1):
-            output = pairing.match(plan.sessions, plan.references, _load(plan, system.hypothesis))
-            output.offset = offset
-            return output
-        output, ids = System(offset=offset), {session.id for session in plan.sessions}
-        for done, session in enumerate(sessions):
-            workers.report(f"Running {name}" if run else f"Reading {name}", done, len(sessions))
-            path = _path(system, session)
-            usable = path.exists()
-            if system.command:
-                job = Job(system.command, session.id, session.audio, path, plan.path.parent)
-                try:
-                    usable = _bring_up_to_date(job, plan, output, run, force)
-                except KeyboardInterrupt as interrupt:
-                    interrupt.add_note(f"while running {name} on {session.id}")
-                    raise
-            if usable:
-                loaded = _load(plan, path)
-                output.hypotheses[session.id] = pairing.only_recording(loaded, session.id)
-                output.inputs += loaded.paths.values()
-                if session.id not in loaded.recordings and not ids.isdisjoint(loaded.recordings):
-                    output.session_notes.setdefault(session.id, []).append(_MISNAMED)
-        if not output.hypotheses and not output.failed:
+        if not plan.has_file_per_session(name):
+            system = pairing.match(plan.sessions, plan.references, _load(plan, entry.hypothesis))
+            system.offset = entry.offset
+            return system
+        system = System(offset=entry.offset)
+        paths = {session.id: entry.path_of(session.id) for session in plan.corpus.sessions}
+        unread = (id for id in plan.references.passed_over if entry.path_of(id).exists())
+        pairing.refuse_unread(plan.references, set(unread))
+        if entry.command:
+            usable = _bring_up_to_date(plan, name, system, run, force, workers)
+            paths = {id: paths[id] for id in usable}
+        _read_each(plan, name, paths, system, workers)
+        if not system.hypotheses and not system.failed:
             remedy = (
-                "make them with --run" if system.command else "check the pattern (it is no glob)"
+                "make them with --run" if entry.command else "check the pattern (it is no glob)"
             )
-            raise InputError(f"no session has a current file at {system.hypothesis}; {remedy}")
-        return output
+            raise InputError(f"no session has a current file at {entry.hypothesis}; {remedy}")
+        return system
 
 
-def files_of(plan: Plan, name: str) -> list[Path]:
-    """A system's stored outputs, which a report must not replace even if it is not scored."""
-    places = {_path(plan.config.systems[name], session) for session in plan.sessions}
-    return [file for place in places for file in stored_files(place)]
+def needs_running(state: State, force: bool) -> bool:
+    return force or state in ("absent", "stale")
+
+
+def states_by_session(plan: Plan, name: str, may_upgrade: bool = False) -> dict[str, State]:
+    """Of the chosen sessions' outputs."""
+    chosen = plan.commands(name, plan.corpus.sessions)
+    states = states_of(chosen, plan.commands(name, plan.sessions), may_upgrade)
+    return {command.session: state for command, state in zip(chosen, states, strict=True)}
+
+
+def _read_each(
+    plan: Plan, name: str, paths: dict[str, Path], system: System, workers: Workers
+) -> None:
+    ids = {session.id for session in plan.sessions}
+    for done, (id, path) in enumerate(paths.items()):
+        workers.report(f"Reading {plan.shown_names.get(name, name)}", done, len(paths))
+        if path.is_symlink() and not path.exists():
+            raise InputError(f"{path}: is a link to {path.readlink()}, which does not exist")
+        if not path.exists():
+            continue
+        loaded = _load(plan, path)
+        system.hypotheses[id] = _recording_of(loaded, id)
+        system.inputs += loaded.paths.values()
+        notes = system.session_notes.setdefault(id, [])
+        notes += [note.on("Hypothesis") for note in loaded.notes]
+        if id not in loaded.recordings and not ids.isdisjoint(loaded.recordings):
+            notes.append(_MISNAMED)
 
 
 def _load(plan: Plan, place: str | Path) -> Loaded:
     return read_side(place, plan.corpus.options, "hypothesis")
 
 
-def _path(system: SystemEntry, session: Session) -> Path:
-    return Path(system.hypothesis.replace(SESSION, session.id))
+def _recording_of(loaded: Loaded, id: str) -> Recording:
+    pairing.refuse_unread(loaded, {id})
+    return pairing.only_recording(loaded, id)
 
 
-def _bring_up_to_date(job: Job, plan: Plan, output: System, run: bool, force: bool) -> bool:
-    """Run the job if it needs it, and tell whether its output may be scored."""
-    state = job.state()
-    notes = output.session_notes.setdefault(job.session, [])
-    if run and (force or state in ("absent", "stale")):
+def _check_readable(plan: Plan, id: str, path: Path) -> None:
+    _recording_of(_load(plan, path), id)
+
+
+def _bring_up_to_date(
+    plan: Plan, name: str, system: System, run: bool, force: bool, workers: Workers
+) -> list[str]:
+    """Run the command where it is needed. The result is the sessions that may be scored."""
+    commands = plan.commands(name, plan.corpus.sessions)
+    states = states_by_session(plan, name, may_upgrade=run)
+    due = [each for each in commands if run and needs_running(states[each.session], force)]
+    _run_each(plan, name, due, system, workers)
+    latest = states_by_session(plan, name) if due else states
+    states |= {command.session: "finished" for command in due}
+    usable = []
+    for command in commands:
+        id, state = command.session, states[command.session]
+        if id in system.failed:
+            continue
+        notes = system.session_notes.setdefault(id, [])
+        if state == "finished":
+            record = read_record(command)
+            system.seconds[id] = record.seconds if record else None
+            notes += [_OVERTAKEN] if latest[id] == "stale" else []
+        elif state != "absent":
+            notes.append(_FOREIGN if state == "foreign" else _STALE)
+        if state in ("finished", "foreign"):
+            usable.append(id)
+    return usable
+
+
+def _run_each(
+    plan: Plan, name: str, commands: Sequence[Command], system: System, workers: Workers
+) -> None:
+    shown = plan.shown_names.get(name, name)
+    for done, command in enumerate(commands):
+        id = command.session
+        workers.report(f"Running {shown}", done, len(commands))
         try:
-            job.run(lambda path: pairing.only_recording(_load(plan, path), job.session))
+            make_output(command, partial(_check_readable, plan, id))
         except CommandFailed as failure:
             cause, said = failure.args
-            notes.append(Note(f"The command failed, as {cause}", 1, quote=said))
-            output.failed.add(job.session)
-            return False
-        state = "finished"
-    if state == "finished":
-        output.seconds[job.session] = job.seconds()
-    elif state != "absent":
-        notes.append(_FOREIGN if state == "foreign" else _STALE)
-    return state in ("finished", "foreign")
+            system.session_notes[id] = [Note(f"The command failed, as {cause}", 1, quote=said)]
+            system.failed.add(id)
+        except KeyboardInterrupt as interrupt:
+            where = "" if plan.shown_names else f" on {id}"
+            interrupt.add_note(f"while running {shown}{where}")
+            raise

@@ -1,0 +1,147 @@
+"""Refuse a run that would destroy or mix up files, before it starts, since it may take hours."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from voxeval.converters.loading import stored_files
+from voxeval.converters.writing.protection import glob_matches, is_glob, split_glob
+from voxeval.converters.writing.safely import check_folder
+from voxeval.model.errors import InputError, located, quoted
+from voxeval.runner.batch import patterns, systems
+from voxeval.runner.batch.config import SESSION
+from voxeval.runner.batch.plan import Plan
+from voxeval.runner.commands.command import Command
+
+Work = Sequence[tuple[Plan, str]]
+
+
+class _Readers:
+    """Who reads what, by real path, so that links and other spellings meet."""
+
+    def __init__(self) -> None:
+        self.places: dict[Path, str] = {}
+        self.globs: dict[re.Pattern[str], str] = {}
+
+    def add(self, place: Path, reader: str) -> None:
+        """A file, folder or glob, which need not exist yet."""
+        found = [place, *(() if place.is_file() else stored_files(place))]
+        if is_glob(place):
+            folder, pattern = split_glob(place)
+            found += glob_matches(folder, pattern)
+            below = [(each, pattern.name) for each in glob_matches(folder, pattern.parent)]
+            for parent, rest in [(folder, str(pattern)), *below]:
+                self.globs.setdefault(patterns.glob_regex(_real(parent), rest), reader)
+        elif place.is_dir():
+            found += filter(Path.is_symlink, place.rglob("*"))
+        for path in found:
+            self.add_file(path, reader)
+
+    def add_file(self, path: Path, reader: str) -> None:
+        for spelling in _spellings(path):
+            self.places.setdefault(spelling, reader)
+
+    def of(self, output: Path) -> str | None:
+        for spelling in _spellings(output):
+            for path in (spelling, *spelling.parents):
+                matching = (own for regex, own in self.globs.items() if regex.fullmatch(str(path)))
+                if reader := self.places.get(path) or next(matching, None):
+                    return reader
+        return None
+
+
+def check_runnable(work: Work, plans: Sequence[Plan], force: bool) -> None:
+    """`work` is the systems that are about to run, in order, and `plans` are all the configs."""
+    if not work:
+        return
+    inputs, stored, writers = _Readers(), _Readers(), _writers(plans)
+    for plan in plans:
+        for place in plan.config.references():
+            inputs.add(place, "input")
+        audio = (session.audio for session in plan.sessions if session.audio)
+        for path in [*plan.corpus.inputs, *audio]:
+            inputs.add_file(path, "input")
+        for name, entry in plan.config.systems.items():
+            for place in () if entry.command else plan.hypothesis_places(name):
+                stored.add(place, _title(plan, name))
+    for plan, name in work:
+        with located(f"{plan.path}: [systems.{name}]"):
+            if SESSION not in plan.config.systems[name].hypothesis and len(plan.sessions) > 1:
+                raise InputError(f"`hypothesis` needs {SESSION} in it to name each output")
+            commands = plan.commands(name, plan.corpus.sessions)
+            # A later command may build on this one's output, but not the other way round.
+            for path in (path for each in commands for path in each.named_paths().values()):
+                stored.add_file(path, f"the command of {_title(plan, name)}")
+            for command in commands:
+                _check_session(command)
+                _check_unshared(command, inputs, stored, writers)
+            states = systems.states_by_session(plan, name)
+            for command in commands:
+                if systems.needs_running(states[command.session], force):
+                    check_folder(command.output)
+
+
+def _check_session(command: Command) -> None:
+    id, output = command.session, command.output
+    if command.audio is None:
+        raise InputError(f"the session {quoted(id)} has no `audio` to run on")
+    # An id may come from a file that someone else wrote.
+    if ".." in id.replace("\\", "/").split("/") or id.startswith("-"):
+        raise InputError(f"the id {quoted(id)} is unsafe in a path or a command")
+    if output.is_symlink() and not output.exists():
+        raise InputError(f"{output} is a link to {output.readlink()}, which does not exist")
+    if output.exists() and not output.is_file():
+        raise InputError(f"{output} is not an ordinary file; let `hypothesis` name the output file")
+
+
+def _check_unshared(
+    command: Command,
+    inputs: _Readers,
+    stored: _Readers,
+    writers: dict[Path, list[tuple[str, Command]]],
+) -> None:
+    output, remedy = command.output, "give its `hypothesis` a place of its own"
+    shown = f"{output} (a link to {output.readlink()})" if output.is_symlink() else output
+    if inputs.of(output):
+        where = "over the input" if output.exists() else "among the inputs, to"
+        raise InputError(f"would write {where} {shown}; {remedy}")
+    for title, other in (own for path in _spellings(output) for own in writers.get(path, ())):
+        if other != command and _made_from(other) != _made_from(command):
+            raise InputError(
+                f"writes to the same `hypothesis` as {title} on {quoted(other.session)}, "
+                f"{shown}; give each its own"
+            )
+    if reader := stored.of(output):
+        raise InputError(f"would write {shown}, which {reader} reads; {remedy}")
+
+
+def _writers(plans: Sequence[Plan]) -> dict[Path, list[tuple[str, Command]]]:
+    found: dict[Path, list[tuple[str, Command]]] = {}
+    for plan in plans:
+        for name in plan.config.systems:
+            for command in plan.commands(name, plan.sessions):
+                for path in _spellings(command.output):
+                    found.setdefault(path, []).append((_title(plan, name), command))
+    return found
+
+
+def _made_from(command: Command) -> object:
+    """Two configs may share an output that both would make alike."""
+    named = [_real(path) for path in command.named_paths().values()]
+    return command.arguments, command.session, command.audio and _real(command.audio), named
+
+
+def _title(plan: Plan, name: str) -> str:
+    return f"[systems.{name}] of {plan.path}"
+
+
+def _spellings(path: Path) -> Iterator[Path]:
+    """Where the name itself is and, if it is a link, where it leads."""
+    yield _real(path)
+    if path.is_symlink():
+        yield _real(path.parent) / path.name
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))

@@ -1,0 +1,64 @@
+"""A `hypothesis` with `{name}` in it makes one system for each match."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from voxeval.converters.writing.protection import glob_matches, split_glob
+from voxeval.model.errors import InputError, located
+from voxeval.runner.batch.config import NAME, SESSION, Config, SystemEntry
+from voxeval.runner.batch.patterns import IN_A_NAME, glob_regex
+from voxeval.runner.selection import natural_order
+
+
+def with_sweeps(config: Config, ids: Collection[str]) -> dict[str, SystemEntry]:
+    """The config's systems in its order, with each sweep's matches in place of the sweep."""
+    plain = {name: each for name, each in config.systems.items() if NAME not in each.hypothesis}
+    # The reference would win the sweep, and a system with its own table would run twice.
+    taken = {os.path.realpath(place) for place in config.references()}
+    for entry in plain.values():
+        places = entry.hypothesis, entry.hypothesis.partition(os.sep + SESSION)[0]
+        taken.update(map(os.path.realpath, places))
+    found: list[tuple[str, str, SystemEntry]] = []
+    for table, entry in config.systems.items():
+        with located(f"[systems.{table}]"):
+            own = {table: entry} if table in plain else _matches(entry, ids, taken)
+        found += [(table, name, match) for name, match in own.items()]
+    uses = Counter(name for _, name, _ in found)
+    systems = {
+        name if table in plain or uses[name] == 1 else f"{table}/{name}": entry
+        for table, name, entry in found
+    }
+    if len(systems) < len(found):
+        raise InputError("a sweep finds a name that another system has; rename that system")
+    return systems
+
+
+def _matches(entry: SystemEntry, ids: Collection[str], taken: set[str]) -> dict[str, SystemEntry]:
+    if entry.command:
+        raise InputError(f"{NAME} finds outputs that exist, so it cannot have a `command`")
+    names = _names(entry.hypothesis, ids)
+    if not names:
+        raise InputError(f"nothing matches {entry.hypothesis}")
+    places = {name: entry.hypothesis.replace(NAME, name) for name in names}
+    return {
+        name: replace(entry, hypothesis=place)
+        for name, place in places.items()
+        if os.path.realpath(place) not in taken
+    }
+
+
+def _names(hypothesis: str, ids: Collection[str]) -> list[str]:
+    """What `{name}` can stand for, so that the pattern names something that exists."""
+    folder, pattern = split_glob(Path(hypothesis))
+    # The real ids tell where the name ends in `{name}_{session}`.
+    any_id = "|".join(map(re.escape, ids))
+    regex = glob_regex(folder, str(pattern), {NAME: f"({IN_A_NAME}+?)", SESSION: f"(?:{any_id})"})
+    wildcards = re.sub(r"\**(\{name\}|\{session\})+\**", "*", str(pattern))
+    matches = (regex.fullmatch(str(path)) for path in glob_matches(folder, Path(wildcards)))
+    found = {match[1] for match in matches if match and len(set(match.groups())) == 1}
+    return sorted(found, key=lambda name: (natural_order(name), name))

@@ -1,0 +1,139 @@
+"""The hidden record beside an output, which says what the output was made from."""
+
+import os
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from voxeval.converters.writing.safely import write_files
+from voxeval.model.errors import InputError
+from voxeval.model.units import Seconds
+from voxeval.runner.commands.checksums import Checksum, checksum
+from voxeval.runner.commands.command import Command
+
+State = Literal["absent", "foreign", "stale", "finished"]
+
+SCHEMA = 2
+PROOF = 2  # one change during a run may be the user's edit, but two show that the command writes
+
+_COPYING: Seconds = 60  # the files of a copied project get times that are about this far apart
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What an output was made from.
+
+    Attributes:
+        audio, output: Their SHA-256.
+        audio_stat: In schema 1, the audio's size and time. It has none of the later fields.
+        files: What the command names, as it was when the command began.
+        changes: For those that changed while it ran, in how many runs in a row they did.
+    """
+
+    schema: int
+    command: list[str]
+    audio_path: str
+    audio: str
+    output: str
+    seconds: Seconds
+    audio_stat: tuple[int, int] | None = None
+    audio_stamp: str = ""
+    files: dict[str, Checksum] = {}
+    changes: dict[str, int] = {}
+
+
+def read_record(command: Command) -> Record | None:
+    try:
+        return msgspec.json.decode(_path(command).read_bytes(), type=Record)
+    except (OSError, ValueError):
+        return None
+
+
+def write_record(command: Command, record: Record) -> None:
+    write_files({_path(command): msgspec.json.encode(record).decode()})
+
+
+def audio_path(command: Command) -> str:
+    """From the config's folder where it lies inside, so that a project can be moved."""
+    path = str(command.audio).removeprefix(str(command.folder))
+    return path.encode(errors="replace").decode()
+
+
+def named_checksums(
+    command: Command, earlier: dict[str, Checksum], left_out: Collection[str] = ()
+) -> dict[str, Checksum]:
+    paths = {text: path for text, path in command.named_paths().items() if text not in left_out}
+    return {text: own for text in paths if (own := checksum(paths[text], earlier.get(text)))}
+
+
+def states_of(
+    commands: Iterable[Command], whole_system: Iterable[Command], may_upgrade: bool
+) -> list[State]:
+    """The state of each command's output. An upgrade adds the named files to schema 1."""
+    records = ((command, read_record(command)) for command in whole_system)
+    written = _written_by_itself(
+        record for command, record in records if record and record.command == command.arguments
+    )
+    return [_state(command, written, may_upgrade) for command in commands]
+
+
+def _written_by_itself(records: Iterable[Record]) -> set[str]:
+    """A log or a cache changes in every run, and must not make the outputs stale."""
+    changes = [record.changes for record in records if record.schema > 1]
+    return {
+        text
+        for text in (changes[0] if changes else ())
+        if all(text in own for own in changes) and sum(own[text] for own in changes) >= PROOF
+    }
+
+
+def _state(command: Command, written: set[str], may_upgrade: bool) -> State:
+    if not os.path.lexists(command.output):
+        return "absent"
+    record, output = read_record(command), checksum(command.output)
+    if record is None or output is None or record.output != output.sha256:
+        return "foreign"
+    audio = _same_audio(command, record)
+    if audio is None or record.command != command.arguments:
+        return "stale"
+    if record.schema == 1:
+        if _has_newer_file(command):
+            return "stale"
+        if not may_upgrade:
+            return "finished"
+    # A model may be archived after a run. What was made from it still stands.
+    files = named_checksums(command, record.files, written)
+    earlier = {text: own.sha256 for text, own in record.files.items()}
+    if record.schema > 1 and any(earlier.get(text) != files[text].sha256 for text in files):
+        return "stale"
+    current = replace(record, schema=SCHEMA, audio_stamp=audio.stamp, files=record.files | files)
+    if current != record:
+        with suppress(InputError):  # in a read-only folder, large files are just read again
+            write_record(command, current)
+    return "finished"
+
+
+def _same_audio(command: Command, record: Record) -> Checksum | None:
+    """The audio's checksum, or None if it is other audio. Archived audio counts as the same."""
+    earlier = Checksum(record.audio, record.audio_stamp)
+    has_same_path = audio_path(command) == record.audio_path
+    if command.audio is None or not command.audio.exists():
+        return earlier if has_same_path else None
+    stat = command.audio.stat()
+    is_untouched = record.schema == 1 and record.audio_stat == (stat.st_size, stat.st_mtime_ns)
+    current = earlier if has_same_path and is_untouched else checksum(command.audio, earlier)
+    return current if current and current.sha256 == record.audio else None
+
+
+def _has_newer_file(command: Command) -> bool:
+    """Schema 1 has no checksums of the named files, so only their times can tell."""
+    made = _path(command).stat().st_mtime
+    files = filter(Path.is_file, command.named_paths().values())
+    return any(file.stat().st_mtime > made + _COPYING for file in files)
+
+
+def _path(command: Command) -> Path:
+    return command.output.with_name(f".{command.output.name}.voxeval")

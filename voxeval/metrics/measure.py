@@ -5,6 +5,7 @@ from importlib import import_module
 
 from msgspec import Struct
 
+from voxeval.metrics.clocks.search import with_found_offsets
 from voxeval.metrics.context import Context
 from voxeval.metrics.core.ranges import TooManyPairsError
 from voxeval.metrics.registry import metrics_for
@@ -14,8 +15,11 @@ from voxeval.model.options import ALIGNMENT, DIARIZATION, Options
 from voxeval.model.recording import Pair
 from voxeval.model.units import Floats
 
-# Each has `prepared(pair, options)` and `describe(context)`.
-_TASKS = {DIARIZATION: "diagnoses.describe", ALIGNMENT: "alignment.describe"}
+# The modules that have a task's `prepared(pair, options)` and its `describe(context)`.
+_TASKS = {
+    DIARIZATION: ("preparation", "diagnoses.describe"),
+    ALIGNMENT: ("alignment.describe", "alignment.describe"),
+}
 _STOCK_SLOWDOWN = 300
 
 
@@ -40,14 +44,17 @@ def measure(options: Options, pairs: Sequence[Pair]) -> Measured:
 
 
 def _measure_at_once(options: Options, pairs: Sequence[Pair]) -> Measured:
-    task = import_module(f"voxeval.metrics.{_TASKS[options.task]}")
-    context = Context([task.prepared(pair, options) for pair in pairs], options)
+    before, after = (import_module(f"voxeval.metrics.{name}") for name in _TASKS[options.task])
+    ids = a_few(pair.reference.id for pair in pairs)
+    with located(ids):
+        pairs = with_found_offsets(pairs)
+    context = Context([before.prepared(pair, options) for pair in pairs], options)
     counts = {}
-    with located(a_few(pair.reference.id for pair in pairs)):
+    with located(ids):
         for metric in metrics_for(options):
             stock = metric.stock if options.engine == "pyannote" else None
             counts[metric.name] = (stock or metric.compute)(context)
-        return Measured(task.describe(context), counts)
+        return Measured(after.describe(context), counts)
 
 
 def cost(options: Options, pair: Pair) -> float:
@@ -59,4 +66,4 @@ def cost(options: Options, pair: Pair) -> float:
     total = turns * (_STOCK_SLOWDOWN if options.engine == "pyannote" else 1)
     if options.words and reference.transcript is not None:
         total += sum(4 * len(line.text or "") for line in hypothesis.transcript or ())
-    return total + 30 * turns * hypothesis.wall_clock
+    return total + 10 * turns * (pair.wall_clock or pair.offset == "auto")

@@ -1,5 +1,6 @@
 """What kind of conversation a recording is, to help pick an evaluation set."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,24 @@ from voxeval.metrics.core.overlay import Overlay
 from voxeval.model.recording import Pair, Recording
 
 
-def survey(recording: Recording) -> dict[str, Any]:
-    end = float(recording.ends.max(initial=0))
-    named = recording.as_reference()
-    overlay = Overlay([Pair(named, Recording.from_turns(named.id))])
-    speakers = overlay.reference.active
-    speech, overlap = (float(overlay.total(overlay.region, speakers > n)[0]) for n in (0, 1))
-    return {
-        "session_id": recording.id,
-        "speakers": len(named.speakers),
-        "speaker_changes": int(np.count_nonzero(np.diff(overlay.reference.speaker))),
-        "minutes": end / 60,
-        "segments": len(named.starts),
-        "unscored_segments": len(named.unscored),
-        "overlap_share": overlap / speech if speech else None,
-    }
+def survey(recordings: Sequence[Recording]) -> list[dict[str, Any]]:
+    """A row for each recording of a batch."""
+    nothing = Recording.from_turns("")
+    overlay = Overlay([Pair(recording.as_reference(), nothing) for recording in recordings])
+    turns = overlay.reference
+    speech, overlap = (overlay.total(overlay.region, turns.active > n).tolist() for n in (0, 1))
+    is_change = np.diff(turns.speaker, prepend=-1) != 0
+    is_first = np.diff(turns.recording, prepend=-1) != 0
+    changes = turns.sum_turns(is_change & ~is_first).astype(int).tolist()
+    return [
+        {
+            "session_id": recording.id,
+            "speakers": len(pair.reference.speakers),
+            "speaker_changes": changes[index],
+            "minutes": float(recording.ends.max(initial=0)) / 60,
+            "segments": len(pair.reference.starts),
+            "unscored_segments": len(pair.reference.unscored),
+            "overlap_share": overlap[index] / speech[index] if speech[index] else None,
+        }
+        for index, (recording, pair) in enumerate(zip(recordings, overlay.pairs, strict=True))
+    ]

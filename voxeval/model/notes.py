@@ -13,9 +13,11 @@ class Note(Struct, frozen=True, omit_defaults=True):
     count: int = 0
     recordings: tuple[str, ...] = ()
     quote: str = ""  # input, which may be private: left out of views that are meant for sharing
+    values: tuple[str, ...] = ()  # one for each recording, such as its offset
 
     def __str__(self) -> str:
         count = f": {self.count}" if self.count else ""
+        count += f": {a_few(dict.fromkeys(self.values))}" if self.values else ""
         where = f" ({a_few(self.recordings)})" if self.recordings else ""
         return f"{self.text}{count}{where}" + (f": {self.quote}" if self.quote else "")
 
@@ -33,10 +35,16 @@ def counted(text: str, count: int) -> list[Note]:
 
 def gather(notes: Iterable[tuple[str, Note]]) -> list[Note]:
     """Fold (recording id, note) pairs into one note of each kind."""
-    kinds: dict[tuple[str, str], list[tuple[str, int]]] = defaultdict(list)
+    kinds: dict[tuple[str, str], list[tuple[str, Note]]] = defaultdict(list)
     for recording, note in notes:
-        kinds[note.text, note.quote].append((recording, note.count))
+        kinds[note.text, note.quote].append((recording, note))
     return [
-        Note(text, sum(count for _, count in found), tuple(dict(found)), quote)
+        Note(
+            text,
+            sum(note.count for _, note in found),
+            tuple(dict(found)),
+            quote,
+            tuple(value for _, note in found for value in note.values),
+        )
         for (text, quote), found in kinds.items()
     ]

@@ -15,6 +15,7 @@ from voxeval.model.errors import located
 from voxeval.model.notes import Note, counted, gather
 from voxeval.model.options import Options
 from voxeval.model.privacy import anonymized, stand_ins
+from voxeval.runner.workers import Workers
 
 
 def convert(source: PathLike, output: Path, options: Options) -> list[Note]:
@@ -50,5 +51,7 @@ def survey_files(places: list[PathLike], options: Options) -> list[dict[str, Any
         for id, recording in loaded.recordings.items():
             if together.paths.get(id) != loaded.paths[id]:  # two places may name one file
                 together.add(recording, loaded.paths[id])
-    rows = map(survey, together.recordings.values())
+    recordings = list(together.recordings.values())
+    batches = Workers().map(survey, recordings, [len(each.starts) for each in recordings])
+    rows = (row for batch in batches for row in batch)
     return sorted(rows, key=lambda row: (-row["speaker_changes"], row["session_id"]))

@@ -1,51 +1,47 @@
 """Everything about a diarized recording that is no metric: notes, findings and details."""
 
+import numpy as np
 from msgspec.structs import replace
 
+from voxeval.metrics.clocks.search import best_shifts
 from voxeval.metrics.context import Context
 from voxeval.metrics.core.overlay import in_seconds
 from voxeval.metrics.diagnoses.causes import Causes, Undiagnosed, causes
 from voxeval.metrics.diagnoses.diagnose import failure_modes
-from voxeval.metrics.diagnoses.failure_modes import NO_DIAGNOSIS, FailureModes
+from voxeval.metrics.diagnoses.failure_modes import NO_DIAGNOSIS, FailureModes, Timing
+from voxeval.metrics.diagnoses.remarks import remarks
 from voxeval.metrics.diagnoses.stretches import ErrorMap
 from voxeval.metrics.families.segments import attribution
-from voxeval.metrics.families.speakers import people
 from voxeval.metrics.row import WORST, Findings, Places, Row
-from voxeval.model.notes import Note, counted
-from voxeval.model.options import Options
-from voxeval.model.privacy import anonymized
-from voxeval.model.recording import UNATTRIBUTED, Pair
+from voxeval.model.recording import Pair
+from voxeval.model.units import Seconds
 
-
-def prepared(pair: Pair, options: Options) -> Pair:
-    """The pair as every metric and both engines see it."""
-    reference, hypothesis = pair.reference.as_reference(), pair.hypothesis
-    if options.anonymize:
-        reference, hypothesis = anonymized(reference, "speaker"), anonymized(hypothesis, "cluster")
-    return replace(pair, reference=reference, hypothesis=hypothesis)
+_WRONG_CLOCK = 1 / 3  # of a recording's errors, if a shift would remove them
 
 
 def describe(context: Context) -> list[Row]:
+    """A row for each recording."""
     options, segments = context.options, attribution(context)
     errors = ErrorMap(context.scoring(0.0, options.skip_overlap))
     speech = in_seconds(
         context.overlay.total(errors.scoring.weights, context.overlay.reference.active)
     )
-    findings = map(
-        _findings, context.pairs, causes(errors), failure_modes(errors, segments), speech
-    )
-    worst = errors.worst(WORST, in_each=options.details or options.pictures)
+    modes = failure_modes(errors, segments, _timing(context))
+    findings = list(map(_findings, context.pairs, causes(errors), modes, speech))
+    is_diagnosed = np.array([not (own.no_output or own.wrong_clock) for own in findings])
+    worst = errors.worst(WORST, options.details or options.pictures, is_diagnosed)
     rows = [
         Row(
             pair.reference.id,
             speaker_mapping=mapping,
             timing="wall-clock" if pair.wall_clock else "audio",
+            offset=None if pair.offset is None else float(pair.offset),
             notes=notes,
             findings=found,
             places=Places(stretches),
         )
         for pair, mapping, notes, found, stretches in zip(
-            context.pairs, segments.mappings(), _notes(context), findings, worst, strict=True
+            context.pairs, segments.mappings(), remarks(context), findings, worst, strict=True
         )
     ]
     if options.details:
@@ -63,42 +59,28 @@ def describe(context: Context) -> list[Row]:
     return rows
 
 
-def _findings(pair: Pair, causes: Causes, modes: FailureModes, speech: float) -> Findings:
-    if pair.hypothesis.is_empty and not pair.reference.is_empty:
-        return Findings(causes, NO_DIAGNOSIS, speech, no_output=Undiagnosed(1, causes))
-    return Findings(causes, modes, speech)
-
-
-def _notes(context: Context) -> list[list[Note]]:
-    found: list[list[Note]] = [[] for _ in context.pairs]
-    overlay = context.overlay
-    for name, side, recordings in (
-        ("Reference", overlay.reference, [pair.reference for pair in context.pairs]),
-        ("Hypothesis", overlay.hypothesis, [pair.hypothesis for pair in context.pairs]),
-    ):
-        merges = side.sum_turns(side.overlaps_own).astype(int).tolist()
-        for notes, recording, count in zip(found, recordings, merges, strict=True):
-            merged = counted("overlapping turns of one speaker merged", count)
-            notes += [note.on(name) for note in recording.notes + merged]
-    for notes, pair, speakers in zip(found, context.pairs, people(context)[0], strict=True):
-        notes += _cautions(pair, speakers)
+def _timing(context: Context) -> list[Timing]:
+    """A live log's best shift is always reported. Any other is only if the clock is wrong."""
+    found = []
+    for pair, shift in zip(context.pairs, best_shifts(context), strict=True):
+        saved = shift.errors_before - shift.errors
+        if pair.wall_clock or _is_wrong_clock(saved, shift.errors):
+            found.append(
+                Timing.of(pair.wall_clock, shift.seconds, saved, shift.errors, shift.total)
+            )
+        else:
+            found.append(NO_DIAGNOSIS.timing)
     return found
 
 
-def _cautions(pair: Pair, speakers: float) -> list[Note]:
-    reference, hypothesis = pair.reference, pair.hypothesis
-    texts = []
-    if not speakers:
-        texts.append("Reference: no speech to score, so rates are undefined")
-    if reference.unscored and not reference.captions:
-        texts.append("Reference: has unscored spans")
-    if reference.captions:
-        texts.append(
-            "The reference is a VTT transcript: its words are machine output, and its cue times "
-            "are coarse, so DER is approximate"
-        )
-    if UNATTRIBUTED in hypothesis.speakers:
-        texts.append("Hypothesis: speech given to nobody is scored as one more cluster")
-    if pair.wall_clock:
-        texts.append("Timed by wall-clock, not by audio offsets, which is weaker evidence")
-    return list(map(Note, texts))
+def _is_wrong_clock(saved: Seconds, left: Seconds) -> bool:
+    return saved > 0 and saved >= _WRONG_CLOCK * (saved + left)
+
+
+def _findings(pair: Pair, causes: Causes, modes: FailureModes, speech: Seconds) -> Findings:
+    if pair.hypothesis.is_empty and not pair.reference.is_empty:
+        return Findings(causes, NO_DIAGNOSIS, speech, no_output=Undiagnosed(1, causes))
+    if _is_wrong_clock(modes.timing.seconds, modes.timing.errors_at_best_shift):
+        only_timing = replace(NO_DIAGNOSIS, timing=modes.timing)
+        return Findings(causes, only_timing, speech, wrong_clock=Undiagnosed(1, causes))
+    return Findings(causes, modes, speech)

@@ -6,7 +6,6 @@ from itertools import groupby
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from voxeval.metrics.core.attribution import Attribution
 from voxeval.metrics.core.overlay import SAME_TICK, TICKS, Overlay, Side, in_seconds, maxima, totals
@@ -14,14 +13,11 @@ from voxeval.metrics.core.ranges import prefix_sums
 from voxeval.metrics.core.scoring import Scoring
 from voxeval.metrics.diagnoses import failure_modes as modes
 from voxeval.metrics.diagnoses.stretches import ErrorMap
-from voxeval.model.recording import Pair
 from voxeval.model.units import Floats, Ints, Seconds
 
 BACKCHANNEL: Seconds = 1.0  # turns shorter than this
 LEAST_SHARE = 0.1  # a second partner with this share...
 LEAST_SPREAD: Seconds = 1.0  # ...and this much speech makes a split or a merge
-_SHIFT_SEARCH = ((2.0, 15), (0.4, 4), (0.05, 6))  # step, and steps to each side; coarse to fine
-_TURNS_AT_ONCE = 50_000
 
 
 class _Spread(Struct, frozen=True, gc=False):
@@ -36,7 +32,9 @@ class _Spread(Struct, frozen=True, gc=False):
         return {name: seconds / self.total for name, seconds in self.partners}
 
 
-def failure_modes(errors: ErrorMap, attribution: Attribution) -> list[modes.FailureModes]:
+def failure_modes(
+    errors: ErrorMap, attribution: Attribution, timing: list[modes.Timing]
+) -> list[modes.FailureModes]:
     """The failure modes of each recording."""
     overlay, scoring = errors.overlay, errors.scoring
     reference = overlay.reference, overlay.overlaps.speaker
@@ -51,13 +49,10 @@ def failure_modes(errors: ErrorMap, attribution: Attribution) -> list[modes.Fail
         map(_splits, ids, _spreads(overlay, shared, *reference, *hypothesis)),
         map(_merges, ids, _spreads(overlay, shared, *hypothesis, *reference)),
         map(modes.Acoustics.of, in_seconds(in_silence), (own.outside.missed for own in overlap)),
-        (_timing(pair, scoring.skip_overlap) for pair in overlay.pairs),
+        timing,
         _drift(scoring),
     )
-    return [
-        own if pair.has_output else modes.NO_DIAGNOSIS
-        for own, pair in zip(found, overlay.pairs, strict=True)
-    ]
+    return list(found)
 
 
 def solo_time(overlay: Overlay) -> Floats:
@@ -157,26 +152,3 @@ def _merges(id: str, spreads: list[_Spread]) -> modes.MergedSpeakers:
     pairs = (modes.ConfusedPair(id, list(names), round(s, 9)) for names, s in shared.items())
     cost = round(sum(each.seconds for each in spreads), 9)
     return modes.MergedSpeakers(cost, len(merges), modes.costliest(merges), modes.costliest(pairs))
-
-
-def _timing(pair: Pair, skip_overlap: bool) -> modes.Timing:
-    """Score the hypothesis again at other times. The reported score is never shifted."""
-    if not pair.wall_clock:
-        return modes.NO_DIAGNOSIS.timing
-    log = pair.hypothesis
-    at_once = 1 + _TURNS_AT_ONCE // (1 + len(log.starts) + len(pair.reference.starts))
-
-    def errors_at(shifts: list[Seconds]) -> dict[Seconds, tuple[float, float]]:
-        moved = [replace(log, starts=log.starts + s, ends=log.ends + s) for s in shifts]
-        overlay = Overlay([replace(pair, hypothesis=hypothesis) for hypothesis in moved])
-        errors = Scoring.optimal(overlay, skip_overlap=skip_overlap).errors().tolist()
-        return {shift: (sum(own[:3]), own[3]) for shift, own in zip(shifts, errors, strict=True)}
-
-    tried: dict[Seconds, tuple[float, float]] = {}
-    best = 0.0
-    for step, steps in _SHIFT_SEARCH:
-        shifts = [round(best + step * count, 2) for count in range(-steps, steps + 1)]
-        for first in range(0, len(shifts), at_once):
-            tried |= errors_at(shifts[first : first + at_once])
-        best = min(tried, key=lambda shift: (round(tried[shift][0], 6), abs(shift)))
-    return modes.Timing.of(True, best, tried[0][0] - tried[best][0], *tried[best])

@@ -1,19 +1,20 @@
 """Where DER's errors are: in each interval, and merged into stretches that a person can replay."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
 
 from voxeval.metrics.core.overlay import TICKS, Side, totals
-from voxeval.metrics.core.ranges import depth, prefix_sums
+from voxeval.metrics.core.ranges import depth, expand, prefix_sums
 from voxeval.metrics.core.scoring import Scoring
-from voxeval.model.units import Ints, Seconds
+from voxeval.model.units import Bools, Ints, Seconds
 
 JOIN_WITHIN: Seconds = 0.5
 
 
-class Stretch(Struct, frozen=True):
+class Stretch(Struct, frozen=True, gc=False):
     session_id: str
     kind: str  # missed, false_alarm or confusion
     start: Seconds
@@ -48,56 +49,62 @@ class ErrorMap:
         stops = np.append(wrong[opens[1:] - 1], wrong[-1]) + 1
         return wrong[opens], stops, np.add.reduceat(self.errors[kind][wrong], opens)
 
-    def worst(self, limit: int, in_each: bool) -> list[list[Stretch]]:
-        """The costliest stretches of the whole overlay, or `in_each` recording; by recording."""
+    def worst(self, limit: int, in_each: bool, among: Bools) -> list[list[Stretch]]:
+        """By recording, the costliest stretches `in_each` of those `among`, or in all together."""
         runs = [self.runs(kind, JOIN_WITHIN) for kind in self.errors]
         first, stop, ticks = (np.concatenate(column) for column in zip(*runs, strict=True))
-        kinds = np.repeat(np.arange(len(runs)), [len(own[0]) for own in runs])
+        kinds = np.repeat(list(self.errors), [len(own[0]) for own in runs])
+        recording = self.overlay.recording_of(first)
+        ticks = ticks * among[recording]
         least = 0 if in_each or len(ticks) <= limit else np.partition(ticks, -limit)[-limit]
-        ranked = np.flatnonzero(ticks >= least)
-        ranked = ranked[np.lexsort((first[ranked], -ticks[ranked]))][: None if in_each else limit]
+        ranked = np.flatnonzero(ticks >= max(least, 1))
+        group = recording[ranked] * in_each
+        order = np.lexsort((first[ranked], -ticks[ranked], group))
+        place = np.arange(len(order)) - np.searchsorted(group[order], group[order])
+        ranked = ranked[order[place < limit]]
+
+        culprits: dict[int, tuple[list[str], list[str]]] = {}
+        for kind in self.errors:
+            if len(own := np.sort(ranked[kinds[ranked] == kind])):
+                names = self._at_fault(kind, first[own], stop[own])
+                culprits |= zip(own.tolist(), names, strict=True)
+        times = self.overlay.seconds_at(first[ranked]), self.overlay.seconds_at(stop[ranked])
+        columns = ranked, recording[ranked], kinds[ranked], *times, ticks[ranked] / TICKS
         found: list[list[Stretch]] = [[] for _ in self.overlay.pairs]
-        names = list(self.errors)
-        for run, index in zip(ranked, self.overlay.recording_of(first[ranked]), strict=True):
-            if len(found[index]) < limit:
-                run_of = int(first[run]), int(stop[run])
-                found[index].append(self._stretch(index, names[kinds[run]], *run_of))
+        for run, index, kind, start, end, seconds in zip(
+            *(c.tolist() for c in columns), strict=True
+        ):
+            id = self.overlay.pairs[index].reference.id
+            found[index].append(Stretch(id, kind, start, end, seconds, *culprits[run]))
         return found
 
-    def _stretch(self, recording: int, kind: str, first: int, stop: int) -> Stretch:
-        overlay, errors = self.overlay, self.errors[kind][first:stop]
-        sums = prefix_sums(self.scoring.weights[first:stop] * (errors > 0))
+    def _at_fault(
+        self, kind: str, first: Ints, stop: Ints
+    ) -> Iterator[tuple[list[str], list[str]]]:
+        """The speakers and the clusters that are wrong in each of these sorted runs."""
+        overlay, overlaps, right = self.overlay, self.overlay.overlaps, self._right
+        sums = prefix_sums(self.scoring.weights * (self.errors[kind] > 0))
 
-        def ticks_within(starts: Ints, stops: Ints) -> Ints:
-            return sums.take(stops - first, mode="clip") - sums.take(starts - first, mode="clip")
+        def names(side: Side, link_owner: Ints) -> list[list[str]]:
+            # A label is wrong in its own turns, minus the time that it shares with its partner.
+            begins = np.append(side.fresh, overlaps.fresh[right])
+            ends = np.append(side.stop, overlaps.stop[right])
+            earliest = np.searchsorted(stop, begins, "right")
+            span, run = expand(earliest, np.maximum(np.searchsorted(first, ends), earliest))
+            inside = np.stack([begins[span], ends[span]]).clip(first[run], stop[run])
+            ticks = (sums[inside[1]] - sums[inside[0]]) * np.where(span < len(side.stop), 1, -1)
+            label = np.append(side.speaker, link_owner[overlaps.link[right]])[span]
+            keys, key = np.unique(run * len(side.names) + label, return_inverse=True)
+            wrong = totals(key, ticks, len(keys))
+            found: list[list[str]] = [[] for _ in first]
+            for own in keys[np.argsort(-wrong, kind="stable")[: np.sum(wrong > 0)]].tolist():
+                found[own // len(side.names)].append(side.names[own % len(side.names)])
+            return found
 
-        overlaps = overlay.overlaps
-        right = self._right[self._right_recording == recording]
-        right_ticks = ticks_within(overlaps.fresh[right], overlaps.stop[right])
-
-        def at_fault(side: Side, link_owner: Ints) -> list[str]:
-            turns, size = side.turns_of(recording), len(side.names)
-            spoken = ticks_within(side.fresh[turns], side.stop[turns])
-            wrong = totals(side.speaker[turns], spoken, size)
-            wrong -= totals(link_owner[overlaps.link[right]], right_ticks, size)
-            who = np.flatnonzero(wrong > 0)
-            return [side.names[speaker] for speaker in who[np.argsort(-wrong[who], kind="stable")]]
-
-        start, end = overlay.seconds_at(np.array([first, stop])).tolist()
-        return Stretch(
-            overlay.pairs[recording].reference.id,
-            kind,
-            start,
-            end,
-            int(errors.sum()) / TICKS,
-            [] if kind == "false_alarm" else at_fault(overlay.reference, overlaps.speaker),
-            [] if kind == "missed" else at_fault(overlay.hypothesis, overlaps.cluster),
-        )
-
-    @cached_property
-    def _right_recording(self) -> Ints:
-        overlaps = self.overlay.overlaps
-        return overlaps.recording[overlaps.link[self._right]]
+        nobody: list[list[str]] = [[] for _ in first]
+        speakers = nobody if kind == "false_alarm" else names(overlay.reference, overlaps.speaker)
+        clusters = nobody if kind == "missed" else names(overlay.hypothesis, overlaps.cluster)
+        return zip(speakers, clusters, strict=True)
 
     @cached_property
     def listed(self) -> list[list[tuple[str, Seconds, Seconds, Seconds]]]:

@@ -1,0 +1,38 @@
+"""What happens to a diarized pair before any metric, of either engine, sees it."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from voxeval.metrics.clocks.shifting import shifted
+from voxeval.metrics.core.bridging import joined
+from voxeval.model.notes import counted
+from voxeval.model.options import Options
+from voxeval.model.privacy import anonymized
+from voxeval.model.recording import Pair, Recording
+from voxeval.model.units import Seconds
+
+
+def prepared(pair: Pair, options: Options) -> Pair:
+    """Set nameless speech aside, hide names, bridge pauses and add the offset, which is seconds."""
+    reference, hypothesis = pair.reference.as_reference(), pair.hypothesis
+    if options.anonymize:
+        reference, hypothesis = anonymized(reference, "speaker"), anonymized(hypothesis, "cluster")
+    if options.bridge is not None:
+        reference, hypothesis = (_bridged(side, options.bridge) for side in (reference, hypothesis))
+    pair = replace(pair, reference=reference, hypothesis=hypothesis)
+    return shifted(replace(pair, offset=None), float(pair.offset)) if pair.offset else pair
+
+
+def _bridged(recording: Recording, pause: Seconds) -> Recording:
+    """Only the turns are joined. The transcript keeps its segments, so no word moves."""
+    first, ends = joined(recording.starts, recording.ends, recording.labels, pause)
+    in_file = np.argsort(first)
+    first, ends = first[in_file], ends[in_file]
+    joins = counted("turns joined to the one before by the bridge", len(recording.ends) - len(ends))
+    return replace(
+        recording,
+        starts=recording.starts[first],
+        ends=ends,
+        labels=recording.labels[first],
+        notes=recording.notes + joins,
+    )

@@ -63,6 +63,7 @@ def test_boundary_errors(score):
     predicted = [(0.01, 2), (1.95, 4), (4.12, 6), None]
     start = at(score([*GOLD, (6, 8)], one_token_a_row(predicted)), "aggregate/boundaries/start")
     assert start.pop("within") == {"10": 0.25, "25": 0.25, "50": 0.5, "100": 0.5}
+    assert start.pop("within_aligned") == {"10": 1 / 3, "25": 1 / 3, "50": 2 / 3, "100": 2 / 3}
     std = ((50**2 + 10**2 + 60**2) / 3) ** 0.5
     assert start == pytest.approx(
         {"mean_ms": 60, "median_ms": 50, "std_ms": std, "bias_ms": 80 / 3}

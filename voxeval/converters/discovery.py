@@ -65,6 +65,13 @@ def folder_ids(paths: Sequence[Path]) -> dict[Path, str]:
     return {}
 
 
+def ids_with_folders(paths: Sequence[Path]) -> dict[Path, str]:
+    """Such as `FCJF0_SA1`, if names repeat as in TIMIT, where every speaker's folder has an SA1."""
+    if len({path.name for path in paths}) == len(paths):
+        return {}
+    return {path: f"{clean_name(path.absolute().parent.name)}_{id_of(path)}" for path in paths}
+
+
 def _pattern(path: Path) -> str:
     """The path as a glob, in which a folder that exists (`calls [2024]`) stands for itself."""
     folder = next((parent for parent in path.parents if os.path.isdir(parent)), Path())  # noqa: PTH112

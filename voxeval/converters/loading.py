@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from voxeval.converters.discovery import PathLike, ending_of, find_files, folder_ids, id_of
+from voxeval.converters.discovery import (
+    PathLike,
+    ending_of,
+    find_files,
+    folder_ids,
+    id_of,
+    ids_with_folders,
+)
 from voxeval.converters.formats import uem
 from voxeval.converters.reader import Format
 from voxeval.converters.recognition import (
@@ -70,6 +77,10 @@ class Loaded(Struct):
 def load(place: PathLike, options: Options, side: Side = "reference") -> Loaded:
     """Read a file, folder or glob of any format that the options' task can score."""
     paths, named_outright = find_files(place)
+    if options.task == ALIGNMENT and not named_outright:
+        from voxeval.converters.aligners.folders import wanted_files
+
+        paths = wanted_files(paths, options)
     loaded = Loaded(str(place), named_outright=named_outright)
     name = options.reference_format if side == "reference" else options.hypothesis_format
     chosen = format_named(name, options.task) if name else None
@@ -94,11 +105,21 @@ def load(place: PathLike, options: Options, side: Side = "reference") -> Loaded:
         example = "".join(f" ({unread[path]})" for path in [*notable, *unread][:1])
         raise UnknownFormatError(f"{loaded.name}: holds no file of a known format{example}")
     _add_by_id(loaded, found, unread, options)
+    loaded.recordings = with_tiers(loaded.recordings, options, side)
     loaded.notes += [Note(text, count) for text, count in decoding.items()]
     if notable:
         names = a_few(path.name for path in notable)
         loaded.notes.append(Note("files of no known format passed over", len(notable), (), names))
     return loaded
+
+
+def with_tiers(found: dict[str, Recording], options: Options, side: Side) -> dict[str, Recording]:
+    """For forced alignment, give each recording the tier that is scored."""
+    if options.task != ALIGNMENT:
+        return found
+    from voxeval.converters.aligners.completion import completed
+
+    return completed(found, options, side == "reference", short_id)
 
 
 def short_id(id: str, options: Options) -> str:
@@ -139,9 +160,10 @@ def load_speech(place: PathLike, options: Options | None = None) -> Loaded:
         loaded = load(place, options)
     except UnknownFormatError as error:
         try:
-            return load(place, replace(options, task=ALIGNMENT))
+            loaded = load(place, replace(options, task=ALIGNMENT))
         except UnknownFormatError:
             raise error from None
+        loaded.recordings |= {id: r.with_items_as_turns() for id, r in loaded.recordings.items()}
     loaded.recordings |= {id: r.as_reference() for id, r in loaded.recordings.items() if r.captions}
     return loaded
 
@@ -205,7 +227,8 @@ def _add_by_id(
     options: Options,
 ) -> None:
     names = {path.name for path in found} if unread else set()
-    folders = folder_ids([*found, *(path for path in unread if path.name in names)])
+    paths = [*found, *(path for path in unread if path.name in names)]
+    folders = folder_ids(paths) or (ids_with_folders(paths) if options.task == ALIGNMENT else {})
     for path, recordings in found.items():
         origin = str(path)
         for recording in recordings:

@@ -5,13 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voxeval.metrics.alignment.rows import boundary_errors
 from voxeval.metrics.context import Context
 from voxeval.metrics.core.overlay import TICKS, Overlay, Side
 from voxeval.metrics.diagnoses.diagnose import solo_time
 from voxeval.metrics.diagnoses.stretches import ErrorMap
 from voxeval.metrics.words.family import alignments
-from voxeval.model.tier import Tier
 from voxeval.model.units import Floats
 
 if TYPE_CHECKING:
@@ -89,15 +87,3 @@ def transcript(words: "WordAlignment") -> list[Picture]:
         name = reference.names[speaker]
         turns.append({"start": start, "end": end, "speaker": name, "runs": runs})
     return turns
-
-
-def boundaries(gold: Tier, predicted: Tier) -> Picture:
-    aligned = ~np.isnan(predicted.starts)
-    at_start, at_end = boundary_errors(gold, predicted)
-    return {
-        "extent": _flat(np.array([gold.starts.min(), gold.ends.max()])),
-        "times": _flat(gold.starts[aligned]),
-        "start_errors": np.rint(at_start[aligned] * 1000).astype(int).tolist(),
-        "end_errors": np.rint(at_end[aligned] * 1000).astype(int).tolist(),
-        "unaligned": _flat(np.column_stack([gold.starts, gold.ends])[~aligned]),
-    }

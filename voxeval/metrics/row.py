@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from msgspec import UNSET, Struct, UnsetType, structs
 
-from voxeval.metrics.alignment.places import RowRun
+from voxeval.metrics.alignment.places import PhoneErrors, RowRun
 from voxeval.metrics.diagnoses.causes import Causes, Undiagnosed
 from voxeval.metrics.diagnoses.failure_modes import FailureModes
 from voxeval.metrics.diagnoses.stretches import Stretch
@@ -22,6 +22,7 @@ class Findings(Struct, frozen=True, omit_defaults=True, gc=False):
         scored_speech: The reference speech that the causes are measured against.
         no_output: The recordings that the system gave nothing for.
         wrong_clock: The recordings in which a shift would remove a third of the errors.
+        phones: An aligner's errors on each of the gold's phones.
     """
 
     causes: Causes | None = None
@@ -29,6 +30,7 @@ class Findings(Struct, frozen=True, omit_defaults=True, gc=False):
     scored_speech: Seconds | None = None
     no_output: Undiagnosed | None = None
     wrong_clock: Undiagnosed | None = None
+    phones: PhoneErrors | None = None
 
     def diagnosed(self) -> dict[str, Seconds]:
         """Each cause's seconds in the recordings that have output on the right clock."""

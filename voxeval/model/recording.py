@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pyannote.core import Annotation
 
 UNATTRIBUTED = "__unattributed__"  # the speaker of speech that a file gives to nobody
+_NO_TIMES, _NO_LABELS = np.zeros(0), np.zeros(0, np.int64)
 
 
 class Word(Struct, frozen=True, gc=False):
@@ -108,12 +109,18 @@ class Recording(Struct, frozen=True):
         return recording
 
     @classmethod
-    def from_tier(cls, id: str, tier: Tier, notes: Sequence[Note] = ()) -> Self:
-        """The timed items become turns too, each with its character range as its speaker."""
-        timed = ~np.isnan(tier.starts)
-        names = [name for name, kept in zip(tier.ranges(), timed.tolist(), strict=True) if kept]
-        turns = cls.from_turns(id, tier.starts[timed], tier.ends[timed], names, tiers=[tier])
-        return replace(turns, notes=list(notes))
+    def from_tier(cls, id: str, tier: Tier, notes: Sequence[Note] = (), **fields: Any) -> Self:
+        """A side of a forced alignment. It has no turns."""
+        turns = _NO_TIMES, _NO_TIMES, _NO_LABELS
+        return cls(id, *turns, [], tiers=[tier], notes=list(notes), **fields)
+
+    def with_items_as_turns(self) -> Self:
+        """Its tier's timed items as turns, each with its character range or text as its speaker."""
+        if not self.tiers:
+            return self
+        tier = self.tiers[0].take(np.flatnonzero(~np.isnan(self.tiers[0].starts)))
+        turns = self.from_turns(self.id, tier.starts, tier.ends, tier.labels())
+        return replace(turns, notes=self.notes, origin=self.origin)
 
     @property
     def is_empty(self) -> bool:

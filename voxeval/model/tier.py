@@ -1,35 +1,98 @@
-"""Timed pieces of text: words, phones, or the rows of a gold file."""
+"""Timed pieces of text: words, phones, subtitle cues, or the rows of a gold file."""
 
-from collections.abc import Sequence
-from typing import Self
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from voxeval.model.units import Floats, Ints
+from voxeval.model.units import Bools, Floats, Ints
+
+Kind: TypeAlias = Literal["words", "phones"]
+PhoneMap: TypeAlias = Mapping[str, Sequence[str]]
+
+# ARPAbet's stress digit, and Kaldi's mark for the place in the word.
+_PHONE_MARKS = re.compile(r"(?<=[a-z])[012]?(_[bies])?$")
+_PARTING_WINDOW, _PARTING_MISFITS = 15, 12
 
 
 class Tier(Struct, frozen=True):
-    """Item `i` is the characters `first[i]:stop[i]`. Its times are NaN if it was not aligned."""
+    """Items in the order in which they are said. Each has a text, offsets, or both.
 
-    first: Ints
-    stop: Ints
+    Attributes:
+        starts, ends: NaN for an item that was not aligned.
+        texts: As written.
+        speakers: Each item's, where the file keeps speakers apart.
+        offsets: A row of (first, stop) for each item: its characters in a transcript.
+        kind: Cues and gold rows count as words.
+        names: Of all the tiers in its file, for messages.
+        phone_map: On a gold tier, the gold labels that each of the aligner's may stand for.
+    """
+
     starts: Floats
     ends: Floats
+    texts: Sequence[str] | None = None
+    speakers: Sequence[str] | None = None
+    offsets: Ints | None = None
+    kind: Kind = "words"
+    names: Sequence[str] = ()
+    phone_map: PhoneMap | None = None
 
     @classmethod
-    def from_pieces(
-        cls, pieces: Sequence[tuple[float, float, float, float]] | Sequence[float] = ()
+    def from_ranges(
+        cls,
+        pieces: Sequence[tuple[float, float, float, float]] | Sequence[float],
+        texts: Sequence[str] = (),
     ) -> Self:
         """Build from (first, stop, start, end) rows, nested or flat. They take the text's order."""
         table = np.array(pieces, float).reshape(-1, 4)
-        first, stop, starts, ends = table[np.lexsort(table.T[::-1])].T
-        return cls(first.astype(np.int64), stop.astype(np.int64), starts, ends)
+        offsets = table[:, :2].astype(np.int64)
+        tier = cls(table[:, 2], table[:, 3], texts if any(texts) else None, offsets=offsets)
+        return tier.take(np.lexsort(table.T[::-1]))
 
-    def ranges(self) -> list[str]:
-        pairs = zip(self.first.tolist(), self.stop.tolist(), strict=True)
-        return [f"{first}-{stop}" for first, stop in pairs]
+    def take(self, indexes: Ints) -> Self:
+        """These items, in this order."""
+        chosen = indexes.tolist()
+        return replace(
+            self,
+            starts=self.starts[indexes],
+            ends=self.ends[indexes],
+            texts=self.texts and [self.texts[index] for index in chosen],
+            speakers=self.speakers and [self.speakers[index] for index in chosen],
+            offsets=None if self.offsets is None else self.offsets[indexes],
+        )
+
+    def labels(self) -> Sequence[str]:
+        """Each item's character range, such as `0-82`, or else its text."""
+        if self.offsets is None:
+            return self.texts or []
+        return [f"{first}-{stop}" for first, stop in self.offsets.tolist()]
 
     def fingerprint(self) -> bytes:
-        """Bytes that differ if any item differs."""
-        return np.stack([self.first, self.stop, self.starts, self.ends]).round(3).tobytes()
+        """Bytes that differ if anything differs that a score depends on."""
+        numbers: dict[str, int] = {}  # renaming the speakers changes nothing
+        speakers = [numbers.setdefault(name, len(numbers)) for name in self.speakers or ()]
+        rest = self.texts, speakers, self.kind == "phones", self.phone_map
+        times = np.rint(np.concatenate([self.starts, self.ends]) * 1000) + 0.0  # no -0.0
+        offsets = b"" if self.offsets is None else self.offsets.tobytes()
+        return times.tobytes() + offsets + ascii(rest).encode()
+
+
+@lru_cache(maxsize=4096)
+def plain_phone(label: str) -> str:
+    """A phone as it is compared: `AH0` and `ah_B` are both `ah`."""
+    return _PHONE_MARKS.sub("", label.strip().lower())
+
+
+def parting_place(misfits: Bools) -> int | None:
+    """Where a long run of rows begins whose offsets do not fit a text, if there is one.
+
+    The run may have gaps, because on a wrong text one row in five still fits by chance.
+    """
+    before = np.cumsum(np.append(0, misfits))
+    in_window = before[_PARTING_WINDOW:] - before[:-_PARTING_WINDOW]
+    windows = np.flatnonzero(in_window >= _PARTING_MISFITS)
+    return int(windows[0] + misfits[windows[0] :].argmax()) if len(windows) else None

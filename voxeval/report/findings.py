@@ -8,6 +8,7 @@ from voxeval.metrics.diagnoses.stretches import Stretch
 from voxeval.metrics.row import Findings
 from voxeval.model.errors import a_few
 from voxeval.model.units import Seconds
+from voxeval.report.alignment import describe_rows
 from voxeval.report.blocks import Block, Heading, Table, clock, percent
 from voxeval.report.explanations import explained
 
@@ -61,8 +62,10 @@ PLACE_TITLES = {
 
 
 def places(title: str, found: Sequence[Stretch | RowRun]) -> list[Block]:
+    n = 2 if found and isinstance(found[0], RowRun) else 1  # decimals: words are short
     rows = [
-        [p.session_id, clock(p.start), clock(p.end), f"{p.seconds:.1f}", describe(p)] for p in found
+        [p.session_id, clock(p.start, n), clock(p.end, n), f"{p.seconds:.{n}f}", describe(p)]
+        for p in found
     ]
     headers = ["Recording", "From", "To", "Error s", "What"]
     return [Heading(title), Table(headers, rows, text_columns=(0, 4))] if rows else []
@@ -70,9 +73,7 @@ def places(title: str, found: Sequence[Stretch | RowRun]) -> list[Block]:
 
 def describe(place: Stretch | RowRun) -> str:
     if isinstance(place, RowRun):
-        by = "" if place.offset is None else f" by {abs(place.offset):.2f} s"
-        rows = f"{place.rows} rows " if place.rows > 1 else ""
-        return f"{rows}{place.kind}{by}, characters {place.characters}"
+        return describe_rows(place)
     speakers = a_few(place.speakers, 2)
     clusters = f"cluster{'s' * (len(place.clusters) > 1)} {a_few(place.clusters, 2)}"
     if place.kind == "confusion":

@@ -10,6 +10,7 @@ from voxeval.metrics.metric import Metric
 from voxeval.metrics.registry import find_metric
 from voxeval.metrics.row import Row
 from voxeval.report import findings
+from voxeval.report.alignment import worst_phones
 from voxeval.report.blocks import (
     Block,
     Heading,
@@ -35,6 +36,7 @@ def document(report: Report, every_row: bool = True, details: bool = False) -> l
     """Without `every_row`, a long corpus is cut to its worst recordings."""
     blocks: list[Block] = [title(report), *headline(report), *_notes(report)]
     blocks += section(findings.COSTS_TITLE, findings.costliest(report.total.findings))
+    blocks += worst_phones(report.total.findings.phones)
     for key, places in report.places.by_kind().items():
         blocks += findings.places(findings.PLACE_TITLES[key], places[:_PLACES])
     shown = list(range(len(report.rows)))

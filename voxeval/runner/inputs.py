@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from voxeval.converters import objects
 from voxeval.converters.discovery import PathLike, resolve
-from voxeval.converters.loading import Loaded, Side, check_speaker_limit, load, load_uem
+from voxeval.converters.loading import Loaded, Side, check_speaker_limit, load, load_uem, with_tiers
 from voxeval.converters.parsing.values import span
 from voxeval.model.errors import InputError, located
 from voxeval.model.options import DIARIZATION, Options
@@ -100,6 +100,8 @@ def read_side(given: Any, options: Options, side: Side) -> Loaded:
                 loaded.recordings[id] = replace(objects.recording(value, options), id=id)
             if options.task == DIARIZATION:
                 check_speaker_limit(loaded.recordings[id])
+        in_memory = {id: own for id, own in loaded.recordings.items() if id not in loaded.paths}
+        loaded.recordings |= with_tiers(in_memory, options, side)
     return loaded
 
 

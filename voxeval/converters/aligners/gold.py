@@ -34,4 +34,4 @@ def read(source: Source) -> list[Recording]:
             if lines.setdefault(offsets, number) != number:
                 raise InputError(f"repeats the character range of line {lines[offsets]}; keep one")
             pieces.append((*offsets, *table.times(row)))
-    return [Recording.from_tier(source.id, Tier.from_pieces(pieces))]
+    return [Recording.from_tier(source.id, Tier.from_ranges(pieces))]

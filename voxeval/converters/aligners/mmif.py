@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from math import nan
 
+from voxeval.converters.aligners.items import tier_of
 from voxeval.converters.aligners.mmif_graph import Annotation, Graph, Properties, View
 from voxeval.converters.aligners.mmif_times import Clock
-from voxeval.converters.parsing.values import MAX_OFFSET, character_range
+from voxeval.converters.parsing.values import MAX_OFFSET, as_text, character_range
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located, quoted
 from voxeval.model.notes import Note, counted
@@ -28,9 +29,9 @@ def read(source: Source) -> list[Recording]:
     failures: list[str] = []
     for view in reversed(graph.views):
         if times := _times(_alignments(graph, view), clock):
-            pieces, notes = _tokens(times)
+            tier, notes = _tokens(times)
             notes += [Note("an app failed after the scored view", quote=e) for e in failures]
-            return [Recording.from_tier(source.id, Tier.from_pieces(pieces), notes)]
+            return [Recording.from_tier(source.id, tier, notes)]
         if view.error:
             message = view.error.get("message") if isinstance(view.error, dict) else view.error
             failures.append(quoted(message, limit=300))
@@ -49,24 +50,29 @@ def _alignments(graph: Graph, view: View) -> Iterator[_Link]:
             yield token, frame
 
 
-def _tokens(times: _Times) -> tuple[list[float], list[Note]]:
+def _tokens(times: _Times) -> tuple[Tier, list[Note]]:
     """The timed tokens, and the untimed ones beside them, which help to recognise the text."""
     pieces: list[float] = []
-    texts, unplaced = set(), 0
+    words, documents, unplaced = [], set(), []
     for view, spans in times.items():
         for token in view.by_type["Token"]:
-            span = spans.get(token.id)
+            span, word = spans.get(token.id), token.text or token.word
+            word = as_text(word).strip() if isinstance(word, str) else ""
             if token.start is None or token.end is None:
-                unplaced += span is not None
+                unplaced += [(*span, word)] if span else []
                 continue
             pieces += _offsets(view, token) + (span or (nan, nan))
+            words.append(word)
             if span and token.document:
-                texts.add(str(token.document))
-    if unplaced == sum(map(len, times.values())):
-        raise InputError("its timed tokens have no character offsets (`start`, `end`) to score by")
-    if len({text.rpartition(":")[2] for text in texts}) > 1:
+                documents.add(str(token.document))
+    if len(unplaced) == sum(map(len, times.values())):
+        if not any(word for *_, word in unplaced):
+            raise InputError("its timed tokens have no character offsets or words to score by")
+        return tier_of([("", unplaced)], "words"), []
+    if len({document.rpartition(":")[2] for document in documents}) > 1:
         raise InputError("its timed tokens point into several texts; keep one text in a file")
-    return pieces, counted("timed tokens without offsets left out", unplaced)
+    notes = counted("timed tokens without offsets left out", len(unplaced))
+    return Tier.from_ranges(pieces, words), notes
 
 
 def _times(links: Iterable[_Link], clock: Clock) -> _Times:

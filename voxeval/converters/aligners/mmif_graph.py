@@ -24,6 +24,8 @@ class Properties(msgspec.Struct, rename="camel", gc=False):
     time_unit: Any = None
     unit: Any = None  # `timeUnit` before MMIF 0.4
     document: Any = None
+    text: Any = None
+    word: Any = None  # `text` in the LAPPS vocabulary
 
 
 class Annotation(msgspec.Struct, gc=False):

@@ -1,129 +1,147 @@
-"""DER by gold row, and the errors of the boundaries.
+"""The metrics of forced alignment: DER by gold row, and the errors of boundaries and labels.
 
-Source: the CLAMS project's evaluation, github.com/clamsproject/aapb-evaluations.
+Sources: the CLAMS project's evaluation, github.com/clamsproject/aapb-evaluations, for DER; and
+Montreal Forced Aligner's alignment score for the mean boundary error.
 """
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
-from voxeval.metrics.alignment import rows
+from voxeval.metrics.alignment.rows import rows_of
+from voxeval.metrics.alignment.time_errors import errors_by_row, rows_as_speakers, segmentation
 from voxeval.metrics.context import Context, once
-from voxeval.metrics.core.overlay import Overlay
 from voxeval.metrics.formulas import DEVIATION, MEDIAN, NUMBER, TIME_ERRORS, counts
 from voxeval.metrics.metric import Compute, Metric, twin
 from voxeval.model.options import Options
-from voxeval.model.recording import Pair, Recording
-from voxeval.model.tier import Tier
 from voxeval.model.units import Floats
 
 TOLERANCES_MS = (10, 25, 50, 100)
+_TABLE = "Time"
+_COVERAGE = "evaluation_ratio"
 
 
 def metrics(options: Options) -> list[Metric]:
-    parts = {"missed": "Miss", "false_alarm": "FA", "confusion": "Conf."}
-    by_name = _on_rows(lambda context: rows.errors_by_name(context.plain))
-    remapped = _on_rows(lambda context: context.plain.errors())
-    time: dict[str, Any] = {"table": "Time", "better": "lower", "formula": TIME_ERRORS}
+    time: dict[str, Any] = {"table": _TABLE, "better": "lower", "formula": TIME_ERRORS}
+    tolerances = sorted({f"{ms:g}" for ms in (*TOLERANCES_MS, *options.tolerances)}, key=float)
     found = [
         Metric(
             "der",
-            by_name,
+            errors_by_row,
             "DER",
             **time,
-            stock=_on_rows(twin("errors_by_name")),
+            stock=_on_speakers(twin("errors_by_name"), with_open_rows=False),
             headline=True,
             ranks=True,
-            parts=parts,
+            parts={"missed": "Miss", "false_alarm": "FA", "confusion": "Conf."},
         ),
         Metric(
             "der_remapped",
-            remapped,
+            _on_speakers(lambda context: context.plain.errors()),
             "DER remapped",
             **time,
-            stock=_on_rows(twin("errors", 0.0, False)),
+            stock=_on_speakers(twin("errors", 0.0, False)),
             headline=True,
         ),
-        Metric("evaluation_ratio", _aligned, "Rows aligned", "Time", "higher", headline=True),
+        Metric(_COVERAGE, _aligned, "Rows aligned", _TABLE, "higher", headline=True),
+        Metric("label_error_rate", _label_errors, "Label errors", _TABLE, "lower"),
         *(_segmentation(kind) for kind in ("coverage", "purity") if options.segmentation),
         Metric("gold_rows", lambda context: _aligned(context)[:, 1:], formula=NUMBER, unit=""),
         Metric("aligned_rows", lambda context: _aligned(context)[:, :1], formula=NUMBER, unit=""),
-        *_boundaries("start"),
-        *_boundaries("end"),
+        Metric(
+            "boundary_mean_ms",
+            lambda context: _mean(np.abs, "start", context) + _mean(np.abs, "end", context),
+            "Boundary error",
+            better="lower",
+            unit="ms",
+            key=("boundaries", "mean_ms"),
+            coverage=_COVERAGE,
+            headline=True,
+        ),
+        *_boundaries("start", tolerances),
+        *_boundaries("end", tolerances),
     ]
     return [replace(metric, needs="tiers") for metric in found]
 
 
-@once
-def matches(context: Context) -> list[tuple[Tier, Tier]]:
-    """Each recording's gold rows, and the same rows with the aligner's times."""
-    return [rows.match(pair) for pair in context.pairs]
-
-
-@once
-def rows_as_speakers(context: Context) -> Context:
-    pairs = [
-        Pair(Recording.from_tier(pair.reference.id, gold), Recording.from_tier("", predicted))
-        for pair, (gold, predicted) in zip(context.pairs, matches(context), strict=True)
-    ]
-    return Context(pairs, context.options)
-
-
-def _on_rows(compute: Compute) -> Compute:
-    return lambda context: compute(rows_as_speakers(context))
+def _on_speakers(compute: Compute, with_open_rows: bool = True) -> Compute:
+    return lambda context: compute(rows_as_speakers(context, with_open_rows))
 
 
 def _aligned(context: Context) -> Floats:
-    return np.array(
-        [((~np.isnan(own.starts)).sum(), len(own.starts)) for _, own in matches(context)], float
-    )
+    rows = rows_of(context)
+    return counts(rows.sums(rows.aligned), np.diff(rows.edges))
+
+
+def _label_errors(context: Context) -> Floats:
+    return np.array([(m.paired.edits, m.paired.labels) for m in rows_of(context).matches], float)
 
 
 def _segmentation(kind: str) -> Metric:
-    def compute(context: Context) -> Floats:
-        return np.array([rows.segmentation(Overlay([pair]))[kind] for pair in context.pairs])
-
-    stock = _on_rows(twin("segmentation", kind))
+    columns = [0 if kind == "coverage" else 1, 2]
     return Metric(
-        f"segmentation_{kind}", _on_rows(compute), f"Segm. {kind}", "Time", "higher", stock=stock
+        f"segmentation_{kind}",
+        _on_speakers(lambda context: segmentation(context)[:, columns]),
+        f"Segm. {kind}",
+        _TABLE,
+        "higher",
+        stock=_on_speakers(twin("segmentation", kind)),
     )
 
 
 @once
-def _signed_ms(context: Context, edge: str) -> list[Floats]:
-    errors = (rows.boundary_errors(*match)[edge == "end"] for match in matches(context))
-    return [(own[~np.isnan(own)] * 1000).round(3) for own in errors]
+def _errors_ms(context: Context, edge: str) -> Floats:
+    rows = rows_of(context)
+    return ((rows.start_errors if edge == "start" else rows.end_errors) * 1000).round(3)
 
 
-def _boundaries(edge: str) -> list[Metric]:
+@once
+def _sizes(context: Context, edge: str) -> list[Floats]:
+    """Each recording's absolute errors."""
+    errors = _errors_ms(context, edge)
+    known = np.flatnonzero(~np.isnan(errors))
+    sizes, edges = np.abs(errors[known]), np.searchsorted(known, rows_of(context).edges)
+    return [sizes[first:stop] for first, stop in pairwise(edges.tolist())]
+
+
+def _mean(of: Callable[[Floats], Floats], edge: str, context: Context) -> Floats:
+    rows, errors = rows_of(context), _errors_ms(context, edge)
+    return counts(rows.sums(np.nan_to_num(of(errors))), rows.sums(~np.isnan(errors)))
+
+
+def _within(limit: float, edge: str, aligned_only: bool, context: Context) -> Floats:
+    rows, errors = rows_of(context), _errors_ms(context, edge)
+    annotated = ~rows.is_open | (edge == "start")
+    asked = annotated & rows.aligned if aligned_only else annotated
+    return counts(rows.sums(np.abs(errors) <= limit), rows.sums(asked))
+
+
+def _boundaries(edge: str, tolerances: list[str]) -> list[Metric]:
     table = f"{edge.capitalize()} error"
-
-    def sizes(context: Context) -> list[Floats]:
-        return list(map(np.abs, _signed_ms(context, edge)))
-
-    def mean(of: Callable[[Floats], Floats], context: Context) -> Floats:
-        return np.array([(of(own).sum(), len(own)) for own in _signed_ms(context, edge)], float)
-
-    def within(limit: float, context: Context) -> Floats:
-        return counts([(own <= limit).sum() for own in sizes(context)], _aligned(context)[:, 1])
 
     def metric(key: str, compute: Compute, title: str, better: Any, **more: Any) -> Metric:
         name, path = f"{edge}_{key.replace('/', '_')}", ("boundaries", edge, *key.split("/"))
-        return Metric(
-            name, compute, title, table, better, key=path, long_title=f"{table}: {title}", **more
-        )
+        more = {"table": table, "long_title": f"{table}: {title}"} | more
+        return Metric(name, compute, title, better=better, key=path, **more)
 
-    error: dict[str, Any] = {"unit": "ms", "coverage": "evaluation_ratio"}
-    return [
-        metric("mean_ms", partial(mean, np.abs), "Mean", "lower", **error),
+    sizes = partial(_sizes, edge=edge)
+    error: dict[str, Any] = {"unit": "ms", "coverage": _COVERAGE}
+    found = [
+        metric("mean_ms", partial(_mean, np.abs, edge), "Mean", "lower", **error),
         metric("median_ms", sizes, "Median", "lower", formula=MEDIAN, **error),
         metric("std_ms", sizes, "St. dev.", "lower", formula=DEVIATION, **error),
-        metric("bias_ms", partial(mean, np.positive), "Bias", None, **error),
-        *(
-            metric(f"within/{ms}", partial(within, ms), f"≤{ms}ms", "higher")
-            for ms in TOLERANCES_MS
-        ),
+        metric("bias_ms", partial(_mean, np.positive, edge), "Bias", None, **error),
     ]
+    for ms in tolerances:
+        compute = partial(_within, float(ms), edge, False)
+        found.append(metric(f"within/{ms}", compute, f"≤{ms}ms", "higher"))
+    for ms in tolerances:
+        compute, title = partial(_within, float(ms), edge, True), f"≤{ms}ms of aligned"
+        found.append(
+            metric(f"within_aligned/{ms}", compute, title, "higher", table="", coverage=_COVERAGE)
+        )
+    return found

@@ -1,4 +1,8 @@
-"""Where an aligner went wrong."""
+"""Where an aligner went wrong, and on which phones. Field names are the JSON's keys."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Self
 
 from msgspec import Struct
 
@@ -14,5 +18,49 @@ class RowRun(Struct, frozen=True):
     end: Seconds
     seconds: Seconds  # the rows' summed error, which ranks them
     rows: int
-    characters: str
+    characters: str  # empty if the gold has no offsets
     offset: Seconds | None  # predicted minus gold
+    edge: str | None = None  # what is off by that much: start or end
+    text: str = ""  # empty if it is unknown or anonymised
+
+
+class PhoneErrors(Struct, frozen=True):
+    """The errors of each gold label, as parallel lists. The largest mean error comes first.
+
+    Attributes:
+        count: How often the gold has the label.
+        aligned: How many of those were paired.
+        substituted: How many were paired with another label.
+        mean_ms: The mean absolute error of their starts and ends. 0 if none was paired.
+    """
+
+    label: list[str]
+    count: list[int]
+    aligned: list[int]
+    substituted: list[int]
+    mean_ms: list[float]
+
+    def lines(self) -> Iterable[tuple[str, int, int, int, float]]:
+        columns = self.label, self.count, self.aligned, self.substituted, self.mean_ms
+        return zip(*columns, strict=False)
+
+    @classmethod
+    def from_lines(cls, lines: Iterable[tuple[str, int, int, int, float]]) -> Self:
+        """Lines of one label are pooled."""
+        sums: dict[str, list[float]] = defaultdict(lambda: [0, 0, 0, 0.0])
+        for label, count, aligned, substituted, mean_ms in lines:
+            own = sums[label]
+            own[:] = (
+                own[0] + count,
+                own[1] + aligned,
+                own[2] + substituted,
+                own[3] + aligned * mean_ms,
+            )
+        means = {label: round(own[3] / max(own[1], 1), 3) for label, own in sums.items()}
+        labels = sorted(means, key=lambda label: (-means[label], label))
+        counts, paired, others = ([int(sums[label][n]) for label in labels] for n in range(3))
+        return cls(labels, counts, paired, others, [means[label] for label in labels])
+
+    @classmethod
+    def pool(cls, items: Sequence[Self]) -> Self:
+        return cls.from_lines(line for item in items for line in item.lines())

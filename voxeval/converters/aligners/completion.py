@@ -1,0 +1,95 @@
+"""The step that files and Python objects share: each recording gets the one tier that is scored."""
+
+from collections.abc import Callable
+from math import nan
+
+from msgspec.structs import replace
+
+from voxeval.converters.aligners.choice import asked_kind
+from voxeval.converters.aligners.items import Item, tier_of
+from voxeval.converters.aligners.transcripts import with_texts
+from voxeval.converters.discovery import ending_of, find_files, id_of, resolve
+from voxeval.converters.source import Source
+from voxeval.model.errors import InputError, located
+from voxeval.model.options import Options
+from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
+
+Recordings = dict[str, Recording]
+
+
+def completed(
+    recordings: Recordings, options: Options, is_gold: bool, short_id: Callable[[str, Options], str]
+) -> Recordings:
+    """Make tiers of transcripts, and attach `--transcript` and `--phone-map`."""
+    found = {
+        id: own if own.tiers else _from_transcript(own, options, is_gold)
+        for id, own in recordings.items()
+    }
+    if options.transcript:
+        _add_texts(found, options, options.transcript, short_id)
+    if options.phone_map and is_gold:
+        _add_phone_map(found, options, options.phone_map)
+    return found
+
+
+def _from_transcript(recording: Recording, options: Options, is_gold: bool) -> Recording:
+    """Its timed words are the items or, if it times no words, its segments."""
+    if recording.transcript is None:
+        if not len(recording.starts):
+            return recording
+        place = recording.origin or recording.id
+        raise InputError(f"{place}: has times but no words; to score speakers, use `diarization`")
+    lines = sorted(recording.transcript, key=lambda line: line.start)
+    has_words = any(line.words for line in lines)
+    # A system's speakers are guesses, and pairing by them would charge the aligner for those.
+    names = [line.speaker for line in lines]
+    if not is_gold or UNATTRIBUTED in names:
+        names = [""] * len(lines)
+    if has_words:
+        tracks = [(name, _words(line)) for name, line in zip(names, lines, strict=True)]
+    else:
+        items = ((line.start, line.end, line.text or "") for line in lines)
+        tracks = [(name, [item]) for name, item in zip(names, items, strict=True)]
+    tier = tier_of(tracks, "words" if has_words or recording.captions else asked_kind(options))
+    notes = [note for note in recording.notes if "turns" not in note.text]  # turns are not scored
+    return Recording.from_tier(
+        recording.id, tier, notes, origin=recording.origin, id_is_written=recording.id_is_written
+    )
+
+
+def _words(line: Utterance) -> list[Item]:
+    if not line.words:  # the aligner failed on this segment
+        return [(nan, nan, line.text or "")]
+    return [(*(word.span or (nan, nan)), word.text.strip()) for word in line.words]
+
+
+def _add_texts(
+    recordings: Recordings, options: Options, place: str, short_id: Callable[[str, Options], str]
+) -> None:
+    paths, named_outright = find_files(place)
+    texts = [path for path in paths if ending_of(path.name) in ("", ".txt", ".lab")]
+    by_id = {short_id(id_of(path), options): path for path in texts or paths}
+    if not named_outright and len(by_id) < len(texts):
+        raise InputError(f"{place}: several transcripts have one id; choose with a glob")
+    for id, recording in recordings.items():
+        path = paths[0] if named_outright and len(recordings) == 1 else by_id.get(id)
+        if path and recording.tiers and recording.tiers[0].texts is None:
+            with located(path):
+                text = Source.read(path, options).text
+            with located(recording.origin, "and", path):
+                recordings[id] = replace(recording, tiers=[with_texts(recording.tiers[0], text)])
+
+
+def _add_phone_map(recordings: Recordings, options: Options, place: str) -> None:
+    from voxeval.converters.aligners import phone_map
+
+    with located(place):
+        labels = phone_map.read(Source.read(resolve(place), options))
+    joins = phone_map.joined_labels(labels)
+    for id, recording in recordings.items():
+        if recording.tiers:
+            with located(recording.origin or id):
+                if recording.tiers[0].kind != "phones":
+                    raise InputError("holds words, and --phone-map is for phones")
+            tier = phone_map.mapped(recording.tiers[0], labels, joins)
+            recordings[id] = replace(recording, tiers=[tier])

@@ -1,0 +1,39 @@
+"""Montreal Forced Aligner's JSON: a TextGrid's tiers, by name."""
+
+from msgspec import Struct
+
+from voxeval.converters.aligners.choice import from_tiers
+from voxeval.converters.aligners.items import Item, by_start
+from voxeval.converters.parsing.json_values import shaped
+from voxeval.converters.parsing.values import Name, Time, as_text, span
+from voxeval.converters.source import Source
+from voxeval.model.errors import located, quoted
+from voxeval.model.recording import Recording
+
+
+class _Tier(Struct):
+    entries: list[object]
+    type: str = "interval"
+
+
+class _Output(Struct):
+    tiers: dict[str, _Tier]
+
+
+def matches(source: Source) -> bool:
+    return "tiers" in source.keys
+
+
+def read(source: Source) -> list[Recording]:
+    tiers = shaped(source.json, _Output).tiers
+    names = [name for name, tier in tiers.items() if tier.type.lower().startswith("interval")]
+
+    def items_of(index: int) -> list[Item]:
+        items, place = [], f"tier {quoted(names[index])}, entry"
+        for number, entry in enumerate(tiers[names[index]].entries, 1):
+            with located(place, number):
+                start, end, label = shaped(entry, tuple[Time, Time, Name])
+                items.append((*span(start, end), as_text(label)))
+        return by_start(items)
+
+    return [from_tiers(source, names, items_of)]

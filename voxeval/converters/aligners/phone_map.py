@@ -1,0 +1,59 @@
+"""A phone map, in Montreal Forced Aligner's YAML: each aligner label, and its gold labels."""
+
+from collections import defaultdict
+
+import numpy as np
+import yaml
+from msgspec.structs import replace
+
+from voxeval.converters.source import Source
+from voxeval.model.errors import InputError, quoted
+from voxeval.model.tier import PhoneMap, Tier, plain_phone
+from voxeval.model.units import SAME_TIME
+
+_EXAMPLE = "write a line for each of the aligner's phones, such as `D: [d, dcl d]`"
+_LARGEST = 100_000  # characters of the file, and labels in it
+
+
+def read(source: Source) -> PhoneMap:
+    if len(source.text) > _LARGEST:
+        raise InputError(f"is over the limit of {_LARGEST:,} characters for a phone map")
+    try:
+        # This loader keeps every value as text. Any other reads the phone `on` as true.
+        written = yaml.load(source.text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"line {mark.line + 1}: " if mark else ""
+        raise InputError(f"{place}is not valid YAML; {_EXAMPLE}, and quote odd symbols") from None
+    if not isinstance(written, dict):
+        raise InputError(f"is no phone map; {_EXAMPLE}")
+    if sum(map(len, written.values())) > _LARGEST:
+        raise InputError(f"is over the limit of {_LARGEST:,} labels for a phone map")
+    found = defaultdict(set)
+    for label, value in written.items():
+        for gold in value if isinstance(value, list) else [value]:
+            if not isinstance(gold, str):
+                raise InputError(f"{quoted(label)} needs a label or a list of labels; {_EXAMPLE}")
+            found[plain_phone(label)].add(" ".join(map(plain_phone, gold.split())))
+    return {label: sorted(found[label]) for label in sorted(found)}
+
+
+def joined_labels(phone_map: PhoneMap) -> set[str]:
+    return {gold for labels in phone_map.values() for gold in labels if " " in gold}
+
+
+def mapped(gold: Tier, phone_map: PhoneMap, joins: set[str]) -> Tier:
+    """The gold with its map. Neighbours that the map writes as one label (`dcl d`) are joined."""
+    texts, ends = list(gold.texts or ()), gold.ends.copy()
+    speakers = gold.speakers or [""] * len(texts)
+    kept, last = [], dict[str, int]()  # each speaker's latest phone
+    for index, speaker in enumerate(speakers):
+        before = last.get(speaker)
+        if before is not None:
+            label = f"{plain_phone(texts[before])} {plain_phone(texts[index])}"
+            if label in joins and gold.starts[index] - ends[before] <= SAME_TIME:
+                texts[before], ends[before] = label, ends[index]
+                continue
+        last[speaker] = index
+        kept.append(index)
+    return replace(gold, texts=texts, ends=ends, phone_map=phone_map).take(np.array(kept, np.int64))

@@ -1,0 +1,31 @@
+"""TIMIT's `.WRD` and `.PHN`: start, end and label, with times in samples at 16 kHz."""
+
+from voxeval.converters.aligners.choice import from_tiers
+from voxeval.converters.aligners.folders import kind_by_ending
+from voxeval.converters.aligners.items import Item, by_start
+from voxeval.converters.parsing.values import span
+from voxeval.converters.source import Source
+from voxeval.model.errors import InputError, located, quoted
+from voxeval.model.recording import Recording
+
+_SAMPLE = 1 / 16_000
+
+
+def matches(source: Source) -> bool:
+    return source.ending in (".wrd", ".phn")  # nothing inside tells samples from milliseconds
+
+
+def read(source: Source) -> list[Recording]:
+    items = []
+    for number, line in enumerate(source.lines, 1):
+        if line.strip():
+            with located("line", number):
+                items.append(_item(line))
+    return [from_tiers(source, [kind_by_ending(source)], lambda _: by_start(items))]
+
+
+def _item(line: str) -> Item:
+    fields = line.split(maxsplit=2)
+    if len(fields) < 3 or not (fields[0] + fields[1]).isdecimal():
+        raise InputError(f"expected a start and an end in samples and a label, not {quoted(line)}")
+    return *span(fields[0], fields[1], _SAMPLE), fields[2].strip()

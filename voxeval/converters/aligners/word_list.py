@@ -1,0 +1,83 @@
+"""A JSON list of timed words with no speakers: ctc-forced-aligner, Qwen3, ElevenLabs' aligner."""
+
+from math import isnan, nan
+from statistics import median
+from typing import Any
+
+from msgspec import Struct
+
+from voxeval.converters.aligners.choice import asked_kind
+from voxeval.converters.aligners.items import Item, tier_of
+from voxeval.converters.parsing.json_values import shaped
+from voxeval.converters.parsing.values import Name, Time, as_text, seconds
+from voxeval.converters.source import Source
+from voxeval.model.errors import InputError, located
+from voxeval.model.notes import counted
+from voxeval.model.recording import Recording
+from voxeval.model.units import SAME_TIME
+
+_LISTS = "words", "items", "segments"
+_LONGEST_WORD = 10  # seconds
+
+
+class _Word(Struct):
+    text: Name | None = None
+    word: Name | None = None
+    start: Time | None = None
+    end: Time | None = None
+    start_time: Time | None = None
+    end_time: Time | None = None
+
+
+def matches(source: Source) -> bool:
+    words = _words(source.json_head[0]) if source.keys else None
+    if not words:  # the aligner found nothing
+        return words is not None and bool(source.keys & {"items", "loss", "text"})
+    keys = {key for word in words[:20] if isinstance(word, dict) for key in word}
+    has_times = keys >= {"start", "end"} or keys >= {"start_time", "end_time"}
+    has_speakers = any(key.startswith(("speaker", "spk")) for key in keys)
+    return has_times and bool(keys & {"text", "word"}) and not (has_speakers or "words" in keys)
+
+
+def read(source: Source) -> list[Recording]:
+    words = _words(source.json)
+    if words is None:
+        raise InputError("has no list under `words`, `items` or `segments`")
+    items = []
+    for number, word in enumerate(words, 1):
+        with located("word", number):
+            items.append(_item(shaped(word, _Word)))
+    _refuse_milliseconds([item for item in items if not isnan(item[0])])
+    backwards = sum(end < start - SAME_TIME for start, end, _ in items)
+    items = [(start, max(start, end), text) for start, end, text in items]
+    notes = counted("words that end before they start, given no length", backwards)
+    return [
+        Recording.from_tier(source.id, tier_of([("", items)], asked_kind(source.options)), notes)
+    ]
+
+
+def _words(value: Any) -> list[Any] | None:
+    lists = (value.get(key) for key in _LISTS) if isinstance(value, dict) else ()
+    return next((found for found in lists if isinstance(found, list)), None)
+
+
+def _item(word: _Word) -> Item:
+    text = word.word if word.text is None else word.text
+    if text is None:
+        raise InputError("has no `text` or `word`")
+    start = word.start_time if word.start is None else word.start
+    end = word.end_time if word.end is None else word.end
+    if any(time is None or (isinstance(time, float) and isnan(time)) for time in (start, end)):
+        return nan, nan, as_text(text)
+    return seconds(start), seconds(end), as_text(text).strip()
+
+
+def _refuse_milliseconds(items: list[Item]) -> None:
+    if not items or any(start % 1 or end % 1 for start, end, _ in items):
+        return
+    length = median((end - start) / max(len(text.split()), 1) for start, end, text in items)
+    if length > _LONGEST_WORD:
+        raise InputError(
+            f"its words would last {length:g} s each, so its times seem to be milliseconds; "
+            "write seconds"
+        )

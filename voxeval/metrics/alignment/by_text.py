@@ -1,0 +1,106 @@
+"""Pair by text: one Levenshtein alignment of the normalised words, with ties settled by time."""
+
+from collections.abc import Sequence
+from itertools import chain, compress
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from voxeval.metrics.alignment.chain import MOST_CANDIDATES, best_chain
+from voxeval.metrics.alignment.paired import Paired, row_times
+from voxeval.metrics.words.normalize import tokenizer
+from voxeval.model.tier import Tier
+from voxeval.model.units import Bools, Floats, Ints
+
+Words = Sequence[tuple[int, ...]]  # the numbers of each item's words
+
+_UNKNOWN_WORD = "<unk>"  # an aligner's label for a word that its dictionary lacks
+_EDIT = 2**40  # outweighs any sum of milliseconds
+_ANCHORS_AWAY, _WORDS_AWAY = 3, 300  # how far a tie may move a pair
+
+
+class Vocabulary(dict[str, tuple[int, ...]]):
+    """From a text to the numbers of its words. Each text is normalised once."""
+
+    def __init__(self) -> None:
+        self._split = tokenizer("basic", False)
+        self._numbers: dict[str, int] = {}
+
+    def __missing__(self, text: str) -> tuple[int, ...]:
+        words = [_UNKNOWN_WORD] if text.lower() == _UNKNOWN_WORD else self._split(text)
+        self[text] = tuple(self._numbers.setdefault(word, len(self._numbers)) for word in words)
+        return self[text]
+
+    def words(self, tier: Tier) -> Words:
+        return list(map(self.__getitem__, tier.texts or ()))
+
+
+def pair_words(gold: Tier, prediction: Tier, vocabulary: Vocabulary, exact: bool) -> Paired:
+    """With `exact`, a substituted word gives its row no time."""
+    written, heard = vocabulary.words(gold), vocabulary.words(prediction)
+    count = sum(map(len, written))
+    if written == heard and (prediction.ends >= prediction.starts).all():
+        return Paired(prediction.starts, prediction.ends, 0, count, count)
+    (reference, row_of), (hypothesis, item_of) = _flat(written), _flat(heard)
+    starts, ends = gold.starts[row_of], gold.ends[row_of]
+    middles = ((prediction.starts + prediction.ends) / 2)[item_of]
+
+    def distance(i: Ints, j: Ints) -> Ints:
+        """Milliseconds by which a word lies outside a gold row. 0 for a word without times."""
+        outside: Floats = np.fmax(np.maximum(starts[i] - middles[j], middles[j] - ends[i]), 0)
+        return np.rint(outside * 1000).astype(np.int64)
+
+    def gain(i: Ints, j: Ints) -> Ints:
+        """A pair of equal words saves two edits, and any other pair saves one."""
+        return np.where(reference[i] == hypothesis[j], 2 * _EDIT, _EDIT) - distance(i, j)
+
+    i, j = _levenshtein_pairs(reference, hypothesis)
+    if len(i) < max(len(reference), len(hypothesis)) or (reference != hypothesis).any():
+        is_anchor = (reference[i] == hypothesis[j]) & (distance(i, j) == 0)
+        i, j = best_chain(*_band(i, j, is_anchor, len(reference), len(hypothesis)), gain)
+    equal = reference[i] == hypothesis[j]
+    if exact:
+        i, j = i[equal], j[equal]
+    times = row_times(len(written), row_of[i], prediction, item_of[j])
+    return Paired(*times, edits(gold, prediction, vocabulary), count, int(equal.sum()))
+
+
+def edits(gold: Tier, prediction: Tier, vocabulary: Vocabulary) -> int:
+    """The word errors. A word that got no time counts as deleted."""
+    timed = compress(vocabulary.words(prediction), (~np.isnan(prediction.starts)).tolist())
+    reference = list(chain.from_iterable(vocabulary.words(gold)))
+    return Levenshtein.distance(reference, list(chain.from_iterable(timed)), score_hint=64)
+
+
+def _flat(words: Words) -> tuple[Ints, Ints]:
+    """All the words, and the item of each."""
+    sizes = np.fromiter(map(len, words), np.int64, len(words))
+    return np.fromiter(chain.from_iterable(words), np.int64), np.arange(len(words)).repeat(sizes)
+
+
+def _levenshtein_pairs(reference: Ints, hypothesis: Ints) -> tuple[Ints, Ints]:
+    """The equal and the substituted words of one cheapest alignment."""
+    kept = np.ones(len(reference), bool), np.ones(len(hypothesis), bool)
+    found = Levenshtein.editops(reference.tolist(), hypothesis.tolist(), score_hint=64)
+    for edit in found:
+        if edit.tag == "delete":
+            kept[0][edit.src_pos] = False
+        elif edit.tag == "insert":
+            kept[1][edit.dest_pos] = False
+    return np.flatnonzero(kept[0]), np.flatnonzero(kept[1])
+
+
+def _band(i: Ints, j: Ints, is_anchor: Bools, rows: int, columns: int) -> tuple[Ints, Ints]:
+    """Where an equally cheap alignment may lie.
+
+    The `the` after a skipped passage pairs as cheaply with any `the` inside that passage. So the
+    search is wide between anchors, which are equal words at the right time, and narrow at them.
+    """
+    every_row = np.arange(rows)
+    anchors = np.concatenate([[0], j[is_anchor], [columns]])
+    passed = np.searchsorted(i[is_anchor], every_row)
+    first = anchors[np.maximum(passed + 1 - _ANCHORS_AWAY, 0)]
+    stop = anchors[np.minimum(passed + 1 + _ANCHORS_AWAY, len(anchors) - 1)]
+    path = np.append(j, columns)[np.searchsorted(i, every_row)]
+    reach = max(1, min(_WORDS_AWAY, MOST_CANDIDATES // (10 * rows + 1)))
+    return np.maximum(first, path - reach), np.minimum(stop, path + reach)

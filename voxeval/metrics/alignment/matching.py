@@ -1,0 +1,117 @@
+"""Choose how one recording's gold and prediction are paired, and refuse what cannot be."""
+
+from functools import partial
+
+import numpy as np
+from msgspec import Struct
+
+from voxeval.metrics.alignment import by_offsets
+from voxeval.metrics.alignment.by_text import Vocabulary, edits, pair_words
+from voxeval.metrics.alignment.paired import Paired, row_times
+from voxeval.metrics.alignment.phones import pair_phones
+from voxeval.metrics.alignment.speakers import by_speaker
+from voxeval.model.errors import InputError, a_few, located, quoted
+from voxeval.model.notes import Note, counted
+from voxeval.model.options import Options
+from voxeval.model.recording import Pair
+from voxeval.model.tier import Tier
+
+_NOTHING = Tier(np.zeros(0), np.zeros(0), [])
+_WORDS_TO_TELL, _LEAST_EQUAL = 20, 0.2
+
+
+class Match(Struct, frozen=True):
+    """The gold's rows, and what the aligner made of them."""
+
+    gold: Tier
+    paired: Paired
+    are_phones: bool
+    notes: list[Note]
+
+
+def match(pair: Pair, options: Options, vocabulary: Vocabulary) -> Match:
+    reference, hypothesis = pair.reference, pair.hypothesis
+    gold = reference.tiers[0] if reference.tiers else _NOTHING
+    prediction = hypothesis.tiers[0] if hypothesis.tiers else _NOTHING
+    are_phones = gold.kind == "phones"
+    with located(reference.origin or "the gold"):
+        _check_tier_name(gold, prediction, options.tier)
+        gold, notes = _rows(gold, None if are_phones else vocabulary)
+    with located(hypothesis.origin or "the prediction"):
+        if len(prediction.starts) and gold.kind != prediction.kind:
+            raise InputError(
+                f"gives {prediction.kind}, but the gold gives {gold.kind}; choose with --tier"
+            )
+        if are_phones:
+            paired = by_speaker(gold, _timed(prediction), pair_phones)
+        else:
+            paired = _words(gold, prediction, options, vocabulary, notes)
+    return Match(gold, paired, are_phones, notes)
+
+
+def _check_tier_name(gold: Tier, prediction: Tier, name: str | None) -> None:
+    """A side that lacks a tier of this name gives its words. If both do, the name is a slip."""
+    if name is None or name.lower() in ("words", "phones") or prediction is _NOTHING:
+        return
+    names = dict.fromkeys([*gold.names, *prediction.names])
+    if name.strip().lower() not in map(str.lower, names):
+        known = a_few(map(quoted, names), 20) or "words"
+        raise InputError(f"neither side has a tier {quoted(name)}; choose one of {known}")
+
+
+def _timed(tier: Tier) -> Tier:
+    untimed = np.isnan(tier.starts)
+    return tier.take(np.flatnonzero(~untimed)) if untimed.any() else tier
+
+
+def _rows(tier: Tier, vocabulary: Vocabulary | None) -> tuple[Tier, list[Note]]:
+    """The gold's items that can be scored. They do not depend on the prediction."""
+    timed = rows = _timed(tier)
+    if vocabulary is not None and tier.offsets is None and not all(vocabulary.words(timed)):
+        rows = timed.take(np.flatnonzero(list(map(len, vocabulary.words(timed)))))
+    if not len(rows.starts):
+        raise InputError("a gold file needs rows, each with its times")
+    notes = counted("Gold: items without times left out", len(tier.starts) - len(timed.starts))
+    notes += counted("Gold: items without a word left out", len(timed.starts) - len(rows.starts))
+    return rows, notes
+
+
+def _words(
+    gold: Tier, prediction: Tier, options: Options, vocabulary: Vocabulary, notes: list[Note]
+) -> Paired:
+    """By offsets if they refer to one text, or else by the words. Adds to `notes`."""
+    count = sum(map(len, vocabulary.words(gold)))
+    if not len(prediction.starts):
+        starts, ends = np.full((2, len(gold.starts)), np.nan)
+        return Paired(starts, ends, np.nan if gold.texts is None else count, count)
+    have_texts = gold.texts is not None and prediction.texts is not None
+    if gold.offsets is not None and prediction.offsets is not None:
+        row = by_offsets.parting_row(gold.offsets, prediction.offsets)
+        if row is None:
+            rows, tokens = by_offsets.tokens_inside(gold.offsets, prediction.offsets)
+            times = row_times(len(gold.starts), rows, prediction, tokens)
+            errors = edits(gold, prediction, vocabulary) if have_texts else np.nan
+            return Paired(*times, errors, count)
+        if not have_texts:
+            raise InputError(
+                f"its character offsets refer to another text from gold row {row + 1} on "
+                f"(characters {gold.labels()[row]}); align the transcript that the gold file was "
+                "made from, or give that one with --transcript to pair by words"
+            )
+        notes.append(Note("Prediction: its offsets refer to another text, so words were paired"))
+    if not have_texts:
+        sides = ("the gold", "this file") if gold.texts is None else ("this file", "the gold")
+        remedy = "give its text with --transcript"
+        if options.transcript:
+            remedy = "--transcript holds no text with this recording's id"
+        raise InputError(f"{sides[0]} has only character offsets, and {sides[1]} words; {remedy}")
+    pair = partial(pair_words, vocabulary=vocabulary, exact=options.exact_words)
+    paired = by_speaker(gold, prediction, pair)
+    # The shorter side counts, since an aligner that gave up early is still on the right text.
+    shorter = min(count, sum(map(len, vocabulary.words(prediction))))
+    if shorter >= _WORDS_TO_TELL and paired.equal < _LEAST_EQUAL * shorter:
+        raise InputError(
+            f"is an alignment of another text: only {paired.equal:,} of {shorter:,} words equal "
+            "the gold's; check that the files belong together, and give phones --tier phones"
+        )
+    return paired

@@ -1,0 +1,95 @@
+"""Forced alignment scored as diarization, in which each gold row is a speaker who speaks once.
+
+Source: the CLAMS project's evaluation, github.com/clamsproject/aapb-evaluations.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from voxeval.metrics.alignment.rows import Rows, rows_of
+from voxeval.metrics.context import Context, once
+from voxeval.metrics.core.overlay import TICKS, Overlay, Side, maxima, totals
+from voxeval.metrics.formulas import counts
+from voxeval.model.recording import Pair, Recording
+from voxeval.model.units import Bools, Floats
+
+
+def errors_by_row(context: Context) -> Floats:
+    """DER's seconds with no mapping: a segment is right only on its own row."""
+    rows = rows_of(context)
+    in_gold, predicted = rows.lasts & ~rows.is_open, rows.predicted_lasts & ~rows.is_open
+    total = rows.sums((rows.ends - rows.starts) * in_gold)
+    said = rows.sums(np.where(predicted, rows.predicted_ends - rows.predicted_starts, 0))
+    overlap = np.minimum(rows.ends, rows.predicted_ends)
+    overlap -= np.maximum(rows.starts, rows.predicted_starts)
+    correct = rows.sums(np.where(in_gold & predicted, overlap.clip(0), 0))
+    paired = _paired_time(rows, in_gold, predicted)
+    seconds = counts(total - paired, said - paired, paired - correct, total).round(8)
+    return np.where(seconds > 0, seconds, 0.0)
+
+
+def _paired_time(rows: Rows, in_gold: Bools, predicted: Bools) -> Floats:
+    """Each recording's seconds, times the lesser of the two sides' numbers of active rows."""
+    gold_times = rows.starts[in_gold], rows.ends[in_gold]
+    predicted_times = rows.predicted_starts[predicted], rows.predicted_ends[predicted]
+    times = np.concatenate([*gold_times, *predicted_times])
+    recording = np.concatenate([rows.recording[own] for own in (in_gold,) * 2 + (predicted,) * 2])
+    order = np.lexsort([times, recording])
+    sizes = [len(own) for own in (*gold_times, *predicted_times)]
+    active = [np.repeat(steps, sizes)[order].cumsum() for steps in ([1, -1, 0, 0], [0, 0, 1, -1])]
+    seconds = np.diff(times[order], append=0) * np.minimum(*active)
+    return totals(recording[order], seconds, len(rows.matches))
+
+
+@once
+def rows_as_speakers(context: Context, with_open_rows: bool) -> Context:
+    """The same batch for the diarization code. A row's number is its speaker's name."""
+    rows = rows_of(context)
+    kept = ~rows.is_open | with_open_rows
+    gold = _recordings(rows, rows.starts, rows.ends, rows.lasts & kept)
+    predicted = _recordings(
+        rows, rows.predicted_starts, rows.predicted_ends, rows.predicted_lasts & kept
+    )
+    return Context(list(map(Pair, gold, predicted)), context.options)
+
+
+def _recordings(rows: Rows, starts: Floats, ends: Floats, kept: Bools) -> list[Recording]:
+    chosen = np.flatnonzero(kept)
+    starts, ends, names = starts[chosen], ends[chosen], list(map(str, chosen.tolist()))
+    labels = np.arange(len(chosen))
+    return [
+        Recording(
+            "", starts[first:stop], ends[first:stop], labels[: stop - first], names[first:stop]
+        )
+        for first, stop in pairwise(np.searchsorted(chosen, rows.edges).tolist())
+    ]
+
+
+@once
+def segmentation(context: Context) -> Floats:
+    """pyannote's segmentation scores: for each recording, the covered, pure and total seconds."""
+    return np.array([_segmentation(Overlay([pair])) for pair in context.pairs], float)
+
+
+def _segmentation(overlay: Overlay) -> list[float]:
+    """Each side's boundaries cut the gold's speech into pieces.
+
+    The score is the share of each piece that the other side's largest piece in it takes.
+    """
+    size, hypothesis = len(overlay.ticks), overlay.hypothesis
+    outside = overlay.reference.active == 0
+    outside[: hypothesis.first.min(initial=size)] = True
+    outside[hypothesis.stop.max(initial=0) :] = True
+    weights = overlay.region * ~outside
+    cuts = _cuts(overlay.reference, outside), _cuts(hypothesis, outside)
+    cell = np.cumsum(cuts[0] | cuts[1], dtype=np.int64)
+    cell_length = totals(cell, weights, size + 1)[cell]
+    largest = [maxima(np.cumsum(own), cell_length, size + 1).sum() for own in cuts]
+    return [ticks / TICKS for ticks in (*largest, weights.sum())]
+
+
+def _cuts(side: Side, outside: Bools) -> Bools:
+    cuts = outside | np.roll(outside, 1)
+    cuts[side.first] = cuts[side.stop] = True
+    return cuts

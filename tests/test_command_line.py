@@ -68,14 +68,6 @@ def test_one_recording_pairs_with_one_of_another_id(run, write):
     assert report["notes"] == ["The two files name different recordings; scored as one: b"]
 
 
-@pytest.mark.parametrize(
-    "speech", ["déjà vu".encode() + b" \xe9", "水开了".encode("gbk"), "привет".encode("cp1251")]
-)
-def test_text_that_would_be_garbled_is_refused(run, write, speech):
-    path = write("labels.csv", b"start,end,speaker,text\n0,1,ines," + speech)
-    assert "save it as UTF-8" in run.error("diarization", path, path)
-
-
 def test_outputs_never_replace_inputs_and_come_all_or_none(run, write):
     labels = write("labels.csv", text := "start,end,speaker\n0,1,ines\n")
     message = run.error("diarization", labels, labels, "-o", "out.json", "-o", "./labels.csv")

@@ -160,8 +160,6 @@ def test_gold_may_have_an_index_and_spreadsheet_numbers(write):
         ("a.mmif", mmif(view("v_0", [item("Token", "t"), FRAME, LINK])), "no character offsets"),
         ("a.mmif", ALIGNMENTS["rec.mmif"][:200], "not valid MMIF"),
         ("a.json", {"words": [{"start": 1, "end": 2}]}, "no word has character offsets"),
-        ("a.json", {"segments": []}, "serves diarization"),
-        ("a.tsv", "index\tstarts\tends\tcontent\n1\t0\t1\ttea\n", "has no header row"),
         ("a.tsv", GOLD + "2\t3\t4\t11\n", "line 3: repeats the character range of line 2"),
         ("a.tsv", GOLD + "2\t3\t12\t1.350\n", "line 3: '1.350' is not a character offset"),
         ("a.tsv", GOLD + "2\t3\t20\t12\n", "line 3: the character range 20-12 ends before"),

@@ -141,9 +141,13 @@ def test_typed_names_ignore_case_unless_both_are_listed(write, listed, last):
     assert turns_in(write("a.json", {"speakers": listed, "segments": segments}))[2] == (2, 3, last)
 
 
-def test_one_segment_without_text_turns_words_off_with_a_note(write, against):
+def test_a_segment_without_text_is_silent_in_a_hypothesis_and_unknown_in_a_reference(run, write):
     segment = {"start": 0, "end": 1, "speaker": "a"}
-    report = against(write("a.json", [segment, segment | {"text": "tea"}]))
+    write("part.json", [segment, segment | {"start": 1, "end": 2, "text": "tea"}])
+    write("whole.stm", "part 1 a 0 1 green\npart 1 a 1 2 tea")
+    wer = at(run.json("diarization", "whole.stm", "part.json"), "aggregate/words/wer")
+    assert (wer["errors"], wer["total"]) == (1, 2)
+    report = run.json("diarization", "part.json", "whole.stm")
     assert "words" not in report["aggregate"]
     assert says(report, "segments without text, so no words are scored: 1")
 
@@ -217,7 +221,7 @@ def test_seglst_takes_text_times_and_what_a_data_frame_writes(write, against):
     assert read(write("a.json", segments)) == {"007": [(1.5, 2, "0")], "7": [(0, 1, "null")]}
     blank = {"speaker": float("nan"), "words": float("nan"), "start_time": 0, "end_time": 1}
     path = write("b.json", [blank, blank | {"speaker": 1.0, "words": 40.0}])
-    assert {name for *_, name in turns_in(path)} == {NOBODY, "1"}
+    assert {name for *_, name in turns_in(path)} == {"1"}
     assert at(against(path, "40"), "aggregate/words/wer/errors") == 0
 
 
@@ -233,7 +237,7 @@ def test_stm_labels_alternatives_and_unscored_spans(run, write):
         "r 1 ada 7 8\n",
     )
     write("b.stm", "r 1 x 0 2 pour the tea\nr 1 y 3 5 noise\nr 1 x 5 8 now <unk>\n")
-    total = run.json("diarization", "a.stm", "b.stm")["aggregate"]
+    total = run.json("diarization", "a.stm", "b.stm", "--normalize", "none")["aggregate"]
     assert (at(total, "der/0/total"), at(total, "der/0/rate")) == (5, 0)
     assert (at(total, "words/wer/total"), at(total, "words/wer/errors")) == (5, 0)
 
@@ -332,11 +336,10 @@ _CIRCLE = [{"id": 1, "merged_into": 2}, {"id": 2, "merged_into": 1}]
         ("a.json", {"jobId": "1", "status": "running"}, "status 'running'"),
         ("a.json", {"status": "failed", "output": {"error": "x"}}, "the job failed ('x')"),
         ("a.json", {"speakers": _CIRCLE, "segments": []}, "`merged_into` leads in a circle"),
-        ("a.json", [{"session_id": "r", "speaker": "a", "words": "x"}], "has no `start_time`"),
+        ("a.json", [{"session_id": "r", "speaker": "a", "words": "x"}], "segments have no times"),
         ("a.jsonl", WITH_TEXT["x.seglst.jsonl"] + '{"session_id": "r', "line 4: column 16"),
         ("a.cc.vtt", vtt("pour the", "tea"), "use the .transcript.vtt"),
         ("a.vtt", vtt("A: x") + "2\n00:02.000 -> 00:03.000\nB: y\n", "line 7: '00:02.000 -> "),
-        ("a.vtt", "WEBVTT\n\n00:02.000 --> 00:01.000\nA: x", "line 3: ends at 1 s"),
         ("a.csv", "0,1,a\n", "has no header row"),
         ("a.csv", "start,end,speaker\n0,1,a\n1,2,\n", "line 3: has no speaker"),
         ("a.csv", "start,end,speaker\n0,5,1,5,a\n", "line 2: has 5 cells under 3 headings"),

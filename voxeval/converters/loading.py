@@ -1,7 +1,7 @@
 """Read one side of an evaluation: every file that a user names, as recordings by id."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from glob import has_magic
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from voxeval.converters.batches import Files
 from voxeval.converters.discovery import (
     PathLike,
     ending_of,
@@ -23,16 +24,14 @@ from voxeval.converters.recognition import (
     ENDINGS,
     VAGUE_ENDINGS,
     format_named,
-    recognise,
-    refuse_binary,
 )
 from voxeval.converters.refusals import MEDIA_ENDINGS, binary_kind
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, UnknownFormatError, a_few, located, quoted
 from voxeval.model.notes import Note
-from voxeval.model.options import ALIGNMENT, DIARIZATION, Options
+from voxeval.model.options import ALIGNMENT, Options
 from voxeval.model.recording import Recording
-from voxeval.model.units import MAX_SPEAKERS, Span
+from voxeval.model.units import Span
 
 if TYPE_CHECKING:
     from pyannote.core import Annotation
@@ -85,19 +84,11 @@ def load(place: PathLike, options: Options, side: Side = "reference") -> Loaded:
     name = options.reference_format if side == "reference" else options.hypothesis_format
     chosen = format_named(name, options.task) if name else None
     offered, unread = (paths, {}) if named_outright else _sorted_out(place, paths, chosen)
-    found: dict[Path, list[Recording]] = {}
-    decoding: Counter[str] = Counter()
-    for path in offered:
-        try:
-            with located(path):
-                source = Source.read(path, options)
-                if named_outright or source.ending not in VAGUE_ENDINGS or source.data.strip():
-                    found[path] = _read(source, chosen, side)
-                    decoding.update(note.text for note in source.notes)
-        except UnknownFormatError as error:
-            if named_outright:
-                raise
-            unread[path] = error
+    files = Files(options, chosen, side)
+    files.read(offered, named_outright)
+    if named_outright and files.unread:
+        raise files.unread[paths[0]]
+    found, unread = files.recordings, unread | files.unread
     notable = [
         path for path in offered if path in unread and ending_of(path.name) not in VAGUE_ENDINGS
     ]
@@ -106,7 +97,7 @@ def load(place: PathLike, options: Options, side: Side = "reference") -> Loaded:
         raise UnknownFormatError(f"{loaded.name}: holds no file of a known format{example}")
     _add_by_id(loaded, found, unread, options)
     loaded.recordings = with_tiers(loaded.recordings, options, side)
-    loaded.notes += [Note(text, count) for text, count in decoding.items()]
+    loaded.notes += [Note(text, count) for text, count in files.notes.items()]
     if notable:
         names = a_few(path.name for path in notable)
         loaded.notes.append(Note("files of no known format passed over", len(notable), (), names))
@@ -185,14 +176,6 @@ def stored_files(place: PathLike) -> list[Path]:
     return paths if named_outright else _sorted_out(place, paths, None)[0]
 
 
-def check_speaker_limit(recording: Recording) -> None:
-    if len(recording.speakers) > MAX_SPEAKERS:
-        raise InputError(
-            f"the recording {quoted(recording.id)} has {len(recording.speakers):,} speakers, over "
-            f"the limit of {MAX_SPEAKERS:,}; check that the right column names the speaker"
-        )
-
-
 def _sorted_out(
     place: PathLike, paths: list[Path], chosen: Format | None
 ) -> tuple[list[Path], dict[Path, InputError]]:
@@ -236,16 +219,3 @@ def _add_by_id(
             loaded.add(replace(recording, id=short_id(id, options), origin=origin), path)
     for path, error in unread.items():
         loaded.passed_over.setdefault(short_id(folders.get(path) or id_of(path), options), error)
-
-
-def _read(source: Source, chosen: Format | None, side: Side) -> list[Recording]:
-    refuse_binary(source)
-    # An empty file is a recording in which nobody speaks.
-    if source.is_blank:
-        return [Recording.from_turns(source.id)]
-    format = chosen or recognise(source, side)
-    recordings = format.read(source) or [Recording.from_turns(source.id)]
-    if source.options.task == DIARIZATION:
-        for recording in recordings:
-            check_speaker_limit(recording)
-    return recordings

@@ -6,7 +6,7 @@ from datetime import timedelta
 from numbers import Real
 from typing import Any
 
-from voxeval.converters.parsing.table import column_places
+from voxeval.converters.parsing.headings import column_places
 from voxeval.converters.parsing.values import as_text, clean_name, seconds, span, speaker_name
 from voxeval.model.errors import InputError, located, quoted
 from voxeval.model.options import ALIGNMENT, Options

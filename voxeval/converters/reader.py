@@ -1,5 +1,6 @@
 """A row of the table of formats."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -47,6 +48,11 @@ class Format(Struct, frozen=True):
 
     def read(self, source: Source) -> list[Recording]:
         return list(_imported(self.module).read(source))
+
+    def read_many(self, sources: Sequence[Source]) -> list[list[Recording]] | None:
+        """Each file's recordings, if the module has a quicker way than one file at a time."""
+        read_many = getattr(_imported(self.module), "read_many", None)
+        return read_many(sources) if read_many else None
 
 
 @cache

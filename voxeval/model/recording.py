@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 UNATTRIBUTED = "__unattributed__"  # the speaker of speech that a file gives to nobody
 _NO_TIMES, _NO_LABELS = np.zeros(0), np.zeros(0, np.int64)
 
+NO_LENGTH = "zero-length turns dropped"
+_WITHOUT_TEXT = "segments without text, taken to have no words"
+
 
 class Word(Struct, frozen=True, gc=False):
     text: str
@@ -52,6 +55,8 @@ class Recording(Struct, frozen=True):
     notes: list[Note] = []
     origin: str = ""  # the file, for errors that show only beside the other side
     id_is_written: bool = False  # in every line of the file, and not just taken from its name
+    unit_is_written: bool = False  # so whole numbers cannot be milliseconds in disguise
+    untimed: bool = False  # the file gives only the order of its turns, so their times are made up
     wall_clock: bool = False  # the times say when a line was logged, not where the speech is
     captions: bool = False  # a machine transcript with coarse cue times
 
@@ -73,17 +78,27 @@ class Recording(Struct, frozen=True):
             names = [name for name, kept in zip(names, lasting, strict=True) if kept]
         index = {name: i for i, name in enumerate(sorted(dict.fromkeys(names), key=str))}
         labels = np.fromiter(map(index.__getitem__, names), np.int64, len(names))
-        notes = [*notes, *counted("zero-length turns dropped", dropped)]
+        notes = [*notes, *counted(NO_LENGTH, dropped)]
         return cls(id, start, end, labels, list(map(str, index)), notes=notes, **fields)
 
     @classmethod
     def from_utterances(cls, id: str, utterances: list[Utterance], **fields: Any) -> Self:
-        without_text = sum(utterance.text is None for utterance in utterances)
-        if not without_text:
-            fields.setdefault("transcript", utterances or None)
-        elif without_text < len(utterances):
-            note = Note("segments without text, so no words are scored", without_text)
-            fields["notes"] = [*fields.get("notes", ()), note]
+        """The turns, and the transcript if any utterance has text.
+
+        An utterance that ends before it starts is given no length. One with neither a speaker
+        nor words is not speech.
+        """
+        has_text = any(each.text is not None for each in utterances)
+        if has_text:
+            utterances = [each for each in utterances if each.text or each.speaker != UNATTRIBUTED]
+        backwards = sum(each.end < each.start - SAME_TIME for each in utterances)
+        if backwards:
+            utterances = [replace(each, end=max(each.start, each.end)) for each in utterances]
+        notes = counted("segments that end before they start, given no length", backwards)
+        if has_text and "transcript" not in fields:
+            fields["transcript"] = utterances
+            notes += counted(_WITHOUT_TEXT, sum(each.text is None for each in utterances))
+        fields["notes"] = [*fields.get("notes", ()), *notes]
         return cls.from_turns(
             id,
             [utterance.start for utterance in utterances],
@@ -142,7 +157,19 @@ class Recording(Struct, frozen=True):
         return list(zip(self.starts.tolist(), self.ends.tolist(), names, strict=True))
 
     def as_reference(self) -> Self:
-        """Leave speech that has no speaker unscored: nothing can be right or wrong about it."""
+        """Leave unscored what the file does not know: nothing can be right or wrong about it."""
+        return self._without_partial_text()._without_nameless_speech()
+
+    def _without_partial_text(self) -> Self:
+        """A system's words in a segment that nobody transcribed would all count as errors."""
+        missing = sum(note.count for note in self.notes if note.text == _WITHOUT_TEXT)
+        if not missing:
+            return self
+        notes = [note for note in self.notes if note.text != _WITHOUT_TEXT]
+        notes.append(Note("segments without text, so no words are scored", missing))
+        return replace(self, transcript=None, notes=notes)
+
+    def _without_nameless_speech(self) -> Self:
         if UNATTRIBUTED not in self.speakers:
             return self
         nobody = self.speakers.index(UNATTRIBUTED)

@@ -20,5 +20,7 @@ FALLBACK_TURN: Seconds = 2.0  # the length of a logged turn that has no end
 
 MAX_SECONDS: Seconds = 1e7  # 115 days: longer than a recording, shorter than a Unix time
 MAX_FILE_BYTES = 512 * 2**20
+MAX_NAME_LENGTH = 1_000  # characters in a name, an id or a time
+MAX_TEXT_LENGTH = 2_000_000  # a day of speech in one segment
 MAX_SPEAKERS = 5_000
 MAX_OVERLAPPING_PAIRS = 10_000_000

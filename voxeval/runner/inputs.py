@@ -8,11 +8,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from voxeval.converters import objects
+from voxeval.converters.checks import check_limits
 from voxeval.converters.discovery import PathLike, resolve
-from voxeval.converters.loading import Loaded, Side, check_speaker_limit, load, load_uem, with_tiers
+from voxeval.converters.loading import Loaded, Side, load, load_uem, with_tiers
 from voxeval.converters.parsing.values import span
 from voxeval.model.errors import InputError, located
-from voxeval.model.options import DIARIZATION, Options
+from voxeval.model.options import Options
 from voxeval.model.privacy import stand_ins
 from voxeval.model.units import Span
 from voxeval.runner import pairing, selection
@@ -98,8 +99,7 @@ def read_side(given: Any, options: Options, side: Side) -> Loaded:
                 loaded.add(pairing.only_recording(own, id), path)
             else:
                 loaded.recordings[id] = replace(objects.recording(value, options), id=id)
-            if options.task == DIARIZATION:
-                check_speaker_limit(loaded.recordings[id])
+            check_limits(loaded.recordings[id], options)
         in_memory = {id: own for id, own in loaded.recordings.items() if id not in loaded.paths}
         loaded.recordings |= with_tiers(in_memory, options, side)
     return loaded

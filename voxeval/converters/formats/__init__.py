@@ -1,26 +1,18 @@
 """Open formats that say who spoke when. A new one is a module here and a row below."""
 
-from voxeval.converters.reader import GENERIC, Format
+from voxeval.converters.reader import BOTH_TASKS, COMMON, GENERIC, Format
+
+_JSON = (".json", ".jsonl", ".seglst")
+_LINES = (".lab", ".ref", ".aud", ".tsv")
 
 FORMATS = (
     Format("rttm", "RTTM", (".rttm",), "formats.rttm"),
-    Format("captions", "Zoom or Teams VTT, SRT", (".vtt", ".srt"), "formats.captions"),
-    Format("stm", "STM", (".stm",), "formats.stm"),
-    Format("voxterm-events", "VoxTerm events", (".jsonl",), "formats.voxterm_events"),
-    Format("seglst", "SegLST", (".json", ".jsonl", ".seglst"), "formats.seglst", breadth=GENERIC),
-    Format(
-        "reference-json",
-        "VoxTerm reference JSON",
-        (".json",),
-        "formats.voxterm_reference",
-        breadth=GENERIC,
-    ),
-    Format(
-        "table",
-        "a table headed start, end, speaker",
-        (".csv", ".tsv"),
-        "formats.spreadsheet",
-        breadth=GENERIC,
-    ),
-    Format("audacity", "Audacity labels", (".tsv",), "formats.audacity", breadth=GENERIC),
+    Format("stm", "STM", (".stm",), "formats.stm", BOTH_TASKS),
+    Format("voxterm", "VoxTerm events", (".jsonl",), "formats.voxterm_events"),
+    Format("pyannote-text", "pyannote's printed output", (".txt",), "formats.pyannote_text"),
+    Format("stamped", "a transcript with start times only", (".txt",), "formats.stamped"),
+    Format("captions", "captions", (".vtt", ".srt"), "formats.captions", BOTH_TASKS, COMMON),
+    Format("segments", "JSON segments", _JSON, "formats.segments", BOTH_TASKS, GENERIC),
+    Format("table", "a table", (".csv", ".tsv"), "formats.spreadsheet", BOTH_TASKS, GENERIC),
+    Format("lines", "lines of start, end and label", _LINES, "formats.lines", BOTH_TASKS, GENERIC),
 )

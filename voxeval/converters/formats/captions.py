@@ -1,94 +1,125 @@
-"""WebVTT and SRT with speakers: Zoom's `Name: text`, and Teams' `<v Name>text</v>`."""
+"""WebVTT, SRT and Teams' text transcript. A file names its speakers in one of four ways."""
 
 import html
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Callable
 
+from voxeval.converters.parsing.cues import TIMING, Cue, cues_of
 from voxeval.converters.parsing.json_values import first_json_value
-from voxeval.converters.parsing.values import clean_name, span, speaker_name
+from voxeval.converters.parsing.records import needs_speakers
+from voxeval.converters.parsing.values import clean_name, speaker_name
 from voxeval.converters.source import Source
-from voxeval.model.errors import InputError, located, quoted
+from voxeval.model.errors import InputError, located
+from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
 
-_TIMING = re.compile(r"(-?\d[-\d:.,]*)\s*-->\s*(\S+)")
-_UNPADDED = re.compile(r"-?\d+:(\d:\d+|\d+:\d)\.")
-_NOTHING_TO_PAD = re.compile(r"\d:[1-5]\d:[1-5]\d\.")  # but for the hour
-_SIDE_BLOCK = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)", re.IGNORECASE)
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>", re.IGNORECASE)
 _JSON_CUE = re.compile(r'\{\s*"')
-_TAG = re.compile(r"</?(?:[vcibu]|lang|ruby|rt|font)(?:[.\s][^<>]*)?>|<[\d:.]+>", re.IGNORECASE)
+_MARKUP = re.compile(
+    r"<r[tp]>[^<]*"  # ruby text tells how to say the word before it
+    r"|</?(?:[vcibu]|lang|ruby|r[tpb]|font)(?:[.\s][^<>]*)?>|<[\d:.]+>"
+    r"|\{\\[^{}]*\}",  # a position, such as {\an8}
+    re.IGNORECASE,
+)
 _ENTITY = re.compile(r"&#?\w{1,8};")
-_PREFIX = re.compile(r"(.+?):(?:\s|$)")
+_DIALOGUE_MARK = re.compile(r"(?:[-–—]|>>+)(?!\d)\s*")
+_PREFIX = re.compile(r"(.{1,200}?)(?::(?:\s|$)|：)")
+_BRACKETED = re.compile(r"\(((?:[^()]|\([^()]*\)){1,80})\)(?!:)\s*|\[([^\[\]]{1,80})\](?!:)\s*")
+_NOBODY = ("(unattributed)", "speaker ?")  # VoxTerm's and whisper.cpp's
 _LONGEST_NAME = 48
 _LEAST_NAMED = 0.1  # captions without speakers still have the odd colon
 
+_Voices = list[tuple[str, str]]  # who says what in one cue
+
 
 def matches(source: Source) -> bool:
+    if source.ending in (".vtt", ".srt"):
+        return True
     head = source.text[:200].lstrip().split("\n")[:2]  # SRT opens with a number and its times
-    return head[0].upper().startswith("WEBVTT") or any(map(_TIMING.match, head))
+    return head[0].upper().startswith("WEBVTT") or any(map(TIMING.match, head))
 
 
 def read(source: Source) -> list[Recording]:
-    cues = list(_cues(source))
-    tagged = any(_VOICE.search(text) or _JSON_CUE.match(text) for *_, text in cues)
-    prefixes = Counter(_split_prefix(_plain(text))[0] for *_, text in cues)
+    has_tags = _VOICE.search(source.text) is not None
+    cues = [cue for cue in cues_of(source.lines, is_teams=has_tags) if cue.lines]
+    if "<u>" in source.text:
+        cues = _without_highlights(cues)
+    voices_of = _way_of_naming(cues, source, has_tags)
     utterances = []
-    for number, start, end, text in cues:
-        with located("line", number):
-            voices = _teams_voices(text) if tagged else [_zoom_voice(_plain(text), prefixes)]
-        utterances += [Utterance(start, end, name, words) for name, words in voices]
-    if sum(cue.speaker != UNATTRIBUTED for cue in utterances) < _LEAST_NAMED * len(utterances):
-        raise InputError(
-            "its cues name no speakers, like Zoom's closed captions (.cc.vtt); "
-            "use the .transcript.vtt of the same recording"
-        )
-    return [Recording.from_utterances(source.id, utterances, captions=True)]
-
-
-def _cues(source: Source) -> Iterator[tuple[int, float, float, str]]:
-    """Each cue's line number, times and text. Text outside any cue is an error, never dropped."""
-    lines = [line.strip() for line in source.lines]
-    timings = {i: found.groups() for i, line in enumerate(lines) if (found := _TIMING.match(line))}
-    _check_no_cue(lines, 0, min(timings, default=len(lines)), is_header=bool(timings))
-    # Teams writes 2.080 s as `0:0:2.80`: unpadded, the last field counts milliseconds.
-    written = [time for times in timings.values() for time in times]
-    unpadded = any(map(_UNPADDED.match, written)) or (
-        _VOICE.search(source.text) and all(map(_NOTHING_TO_PAD.match, written))
-    )
-    for index, following in pairwise([*timings, len(lines) + 1]):
-        stop = index + 1
-        while stop < min(following, len(lines)) and lines[stop]:
-            stop += 1
-        _check_no_cue(lines, stop, following)
-        if stop == following and lines[stop - 1].isdigit():
-            stop -= 1  # no blank line before the next cue's number
-        start, end = timings[index]
-        with located("line", index + 1):
-            times = span(_padded(start), _padded(end)) if unpadded else span(start, end)
-        yield index + 1, *times, " ".join(lines[index + 1 : stop])
-
-
-def _check_no_cue(lines: list[str], first: int, stop: int, is_header: bool = False) -> None:
-    """Between cues there may be only notes, styles and the next cue's id."""
-    in_side_block = False
-    for index in range(first, min(stop, len(lines))):
-        line = lines[index]
-        in_side_block = bool(line) and (in_side_block or _SIDE_BLOCK.match(line) is not None)
-        is_cue_id = index == stop - 1 and stop < len(lines)
-        is_title = is_header and "->" not in line and not re.search(r"\d:\d\d[.,]\d", line)
-        if line and not (in_side_block or is_cue_id or is_title):
-            shown = index + 1 if line.isdigit() and "".join(lines[index + 1 : index + 2]) else index
+    for cue in cues:
+        with located("line", cue.line_number):
+            voices = voices_of(cue.lines)
+        utterances += [Utterance(cue.start, cue.end, name, text) for name, text in voices]
+    named = sum(utterance.speaker != UNATTRIBUTED for utterance in utterances)
+    # In alignment an occasional `ANCHOR:` stays, since the aligner was given it as text too.
+    least_named = 0.5 if source.options.task == ALIGNMENT and not has_tags else _LEAST_NAMED
+    if named < least_named * len(utterances):
+        if needs_speakers(source):
             raise InputError(
-                f"line {shown + 1}: {quoted(lines[shown])} belongs to no cue; "
-                "a cue starts with a line like 00:00:01.250 --> 00:00:03.750"
+                "its cues name no speakers; for Zoom's closed captions (.cc.vtt), "
+                "use the .transcript.vtt of the same recording"
             )
+        utterances = [Utterance(c.start, c.end, UNATTRIBUTED, _plain(c.lines)) for c in cues]
+    return [Recording.from_utterances(source.id, utterances, captions=True, unit_is_written=True)]
 
 
-def _padded(time: str) -> str:
-    clock, point, milliseconds = time.partition(".")
-    return clock + point + milliseconds.zfill(3) if point else time
+def _without_highlights(cues: list[Cue]) -> list[Cue]:
+    """WhisperX can repeat a cue once for each word, with that word underlined. Join those."""
+    joined: list[Cue] = []
+    last_text, reached = "", 0  # where the underlining has come to
+    for cue in cues:
+        written, text = " ".join(cue.lines), _plain(cue.lines)
+        place = written.find("<u>") + 1
+        is_finished = reached and " ".join(joined[-1].lines).endswith("</u>")
+        goes_on = place > reached or (reached and not place)  # a pause has no underlining
+        if joined and text == last_text and goes_on and not is_finished:
+            joined[-1].end, joined[-1].lines = cue.end, cue.lines
+            reached = place or reached
+        else:
+            joined.append(cue)
+            last_text, reached = text, place
+    return joined
+
+
+def _way_of_naming(
+    cues: list[Cue], source: Source, has_tags: bool
+) -> Callable[[list[str]], _Voices]:
+    if has_tags or any(_JSON_CUE.match(cue.lines[0]) for cue in cues):
+        return _by_tags
+    if _is_teams_text(cues, source):
+        return lambda lines: [(speaker_name(lines[0]), _plain(lines[1:]))]
+    texts = [text for cue in cues for text in _speeches(cue.lines)]
+    prefixes = Counter(_split_prefix(text)[0] for text in texts)
+    with_prefix = len(texts) - prefixes[""]
+    # `(laughs)` opens a cue now and then, and `(music)` fills it; a name opens most cues.
+    in_brackets = sum(all(_split_brackets(text)) for text in texts)
+    if 2 * in_brackets > len(texts) and in_brackets > with_prefix:
+        return lambda lines: [_by_brackets(_plain(lines))]
+    return lambda lines: [_by_prefix(text, prefixes) for text in _speeches(lines)]
+
+
+def _is_teams_text(cues: list[Cue], source: Source) -> bool:
+    """It has no header and no numbers, and a name stands on each cue's first line."""
+    if not TIMING.match(source.text.lstrip()):
+        return False
+    firsts = [cue.lines[0] for cue in cues if cue.lines[1:]]
+    names = [line for line in firsts if len(line) <= 2 * _LONGEST_NAME and ": " not in line]
+    is_name_like = len(set(names)) <= len(names) / 2 or all(name.istitle() for name in names)
+    return is_name_like and len(names) > 0.9 * len(cues)
+
+
+def _speeches(lines: list[str]) -> list[str]:
+    """A cue's text. In subtitles, a line that opens with a dash is somebody else's."""
+    speeches: list[list[str]] = []
+    for line in lines:
+        text = _plain([line])
+        mark = _DIALOGUE_MARK.match(text)
+        text = text[mark.end() :] if mark else text
+        if not speeches or (mark and _PREFIX.match(text)):
+            speeches.append([])
+        speeches[-1].append(text)
+    return [" ".join(speech) for speech in speeches]
 
 
 def _split_prefix(text: str) -> tuple[str, str]:
@@ -96,26 +127,39 @@ def _split_prefix(text: str) -> tuple[str, str]:
     return (clean_name(prefix[1]), text[prefix.end() :]) if prefix else ("", text)
 
 
-def _zoom_voice(text: str, prefixes: Counter[str]) -> tuple[str, str]:
+def _split_brackets(text: str) -> tuple[str, str]:
+    found = _BRACKETED.match(text)
+    return (clean_name(found[1] or found[2]), text[found.end() :]) if found else ("", text)
+
+
+def _by_prefix(text: str, prefixes: Counter[str]) -> tuple[str, str]:
     name, words = _split_prefix(text)
     parts = name.split()
     sentence = len(parts) >= 3 and 2 * sum(part.islower() for part in parts) > len(parts)
     if not name or (prefixes[name] == 1 and (sentence or len(name) > _LONGEST_NAME)):
         return UNATTRIBUTED, text
-    return UNATTRIBUTED if name == "(unattributed)" else name, words.lstrip()
+    return UNATTRIBUTED if name in _NOBODY else name, words.lstrip()
 
 
-def _teams_voices(text: str) -> list[tuple[str, str]]:
+def _by_brackets(text: str) -> tuple[str, str]:
+    name, words = _split_brackets(text)
+    return UNATTRIBUTED if name in _NOBODY or not (name and words) else name, words
+
+
+def _by_tags(lines: list[str]) -> _Voices:
+    text = " ".join(lines)
     if _JSON_CUE.match(text):
         cue = first_json_value(text)[0]
         return [(speaker_name(str(cue.get("speakername") or "")), str(cue.get("spokentext") or ""))]
     before, *rest = _VOICE.split(text)
-    names = [speaker_name(_plain(name)) for name in rest[::2]]
-    if not names:
-        return [(UNATTRIBUTED, _plain(text))]
-    return list(zip(names, map(_plain, [f"{before} {rest[1]}", *rest[3::2]]), strict=True))
+    if not rest:
+        return [(UNATTRIBUTED, _plain(lines))]
+    rest[1] = f"{before} {rest[1]}"
+    pairs = zip(rest[::2], rest[1::2], strict=True)
+    return [(speaker_name(_plain([name])), _plain([words])) for name, words in pairs]
 
 
-def _plain(text: str) -> str:
+def _plain(lines: list[str]) -> str:
+    text = _MARKUP.sub("", " ".join(lines))
     # Zoom leaves `&` raw, so only a whole entity is one.
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _TAG.sub("", text)).strip()
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).strip()

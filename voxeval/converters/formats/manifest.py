@@ -2,6 +2,7 @@
 
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -19,11 +20,14 @@ class Entry(Struct):
     labels: str = ""  # another name for `reference`
     id: Name | None = None
     audio: str | None = None
-    notes: str | list[str] | None = None
+    notes: Any = None
 
     def listed_notes(self) -> list[str]:
-        notes = [self.notes] if isinstance(self.notes, str) else self.notes or []
-        return [as_text(note).strip() for note in notes if note.strip()]
+        if isinstance(self.notes, dict):
+            notes = [f"{key}: {value}" for key, value in self.notes.items()]
+        else:
+            notes = self.notes if isinstance(self.notes, list) else [self.notes]
+        return [text for note in notes if note and (text := as_text(str(note)).strip())]
 
 
 class Manifest(Struct):
@@ -45,7 +49,7 @@ def read(path: Path) -> Manifest:
         for key in source.keys - {_TARGET}:
             if key == "target" or get_close_matches(key, [_TARGET], cutoff=0.75):
                 raise unknown("key", key, [_TARGET])
-        manifest = shaped(source.json, Manifest)
+        manifest = shaped(_without_nulls(shaped(source.json, dict[str, Any])), Manifest)
         if not manifest.sessions:
             raise InputError("`sessions` is empty; list at least one")
         for number, entry in enumerate(manifest.sessions, 1):
@@ -56,3 +60,7 @@ def read(path: Path) -> Manifest:
             if not entry.reference:
                 raise InputError(f"session {number}: needs a `reference` (or `labels`) file")
         return manifest
+
+
+def _without_nulls(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}

@@ -1,21 +1,34 @@
-"""RTTM: `SPEAKER file channel start duration <NA> <NA> speaker <NA> <NA>`."""
+"""RTTM: `SPEAKER file channel start duration <NA> <NA> speaker <NA> <NA>`.
+
+Corpora run to a million lines, nearly all of one plain form. Those are read as arrays, with the
+rules applied once to each different id and name. Any other line is read by itself.
+"""
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count
 
-from voxeval.converters.parsing.values import clean_name, seconds, span
+import numpy as np
+from msgspec.structs import replace
+
+from voxeval.converters.formats import rttm_lines as rules
+from voxeval.converters.parsing.columns import Columns
+from voxeval.converters.parsing.turn_arrays import recordings_of_arrays
+from voxeval.converters.parsing.values import clean_name
 from voxeval.converters.source import Source
-from voxeval.model.errors import InputError, quoted
+from voxeval.model.errors import InputError
 from voxeval.model.recording import Recording
-from voxeval.model.units import MAX_SECONDS, Seconds, Span
+from voxeval.model.units import MAX_SECONDS, Ints, Span
 
-_OTHER_TYPES = {
-    *("SPKR-INFO", "SEGMENT", "NO_RT_METADATA", "LEXEME", "NON-LEX", "NON-SPEECH"),
-    *("FILLER", "EDIT", "IP", "SU", "CB", "A/P"),
-}
-_EMPTY = re.compile(r"<?N/?A>?|NAN|NONE|NULL|-", re.IGNORECASE)
-_NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?\*?", re.IGNORECASE)
-_TURN_LINE = re.compile(r"^[ \t]*(SPEAKER|SPKR-INFO)([ \t]+\S+){2}[ \t]+[-\d.<]", re.I | re.M)
+_TURN_LINE = re.compile(
+    r"^[ \t]*(SPEAKER|SPKR-INFO|LANGUAGE)([ \t]+\S+){2}[ \t]+[-\d.<]\S*[ \t]+[-\d.<]", re.I | re.M
+)
+_SPEAKER_LINE = re.compile(r"^[ \t]*SPEAKER\s", re.IGNORECASE | re.MULTILINE)
+_LANGUAGE_LINE = re.compile(r"^[ \t]*LANGUAGE(?=\s)", re.IGNORECASE | re.MULTILINE)
+_BLOCK = 2**20  # characters at a time: they stay in the cache, and an odd line slows only its block
+_NONE = -1
 
 
 def matches(source: Source) -> bool:
@@ -23,76 +36,102 @@ def matches(source: Source) -> bool:
 
 
 def read(source: Source) -> list[Recording]:
-    turns: dict[str, list[Seconds | str]] = defaultdict(list)  # start, end, speaker, start, ...
-    unscored: dict[str, list[Span]] = defaultdict(list)
-    ascii_only = source.text.isascii()
-    for number, line in enumerate(source.lines, 1):
-        fields = line.split()
-        # Corpora run to a million lines, nearly all of this one plain form.
-        try:
-            kind, id, _, start_text, duration, _, _, speaker, confidence, _ = fields
-            start = float(start_text)
-            end = start + float(duration)
-            plain = kind == "SPEAKER" and confidence == "<NA>" and (ascii_only or line.isascii())
-            if plain and 0 <= start <= end <= MAX_SECONDS:
-                turns[id] += start, end, speaker
-                continue
-        except ValueError:
-            pass
-        try:
-            if _is_scored(fields):
-                id, times = clean_name(fields[1]), _times(fields)
-                if fields[0].upper() == "NOSCORE":
-                    unscored[id].append(times)
-                else:
-                    turns[id] += *times, _speaker(fields)
-        except InputError as error:
-            raise InputError(f"line {number}: {error}") from None
-    return [_recording(id, turns[id], unscored[id]) for id in {**turns, **unscored}]
+    return read_many([source])[0]
 
 
-def _recording(id: str, flat: list, unscored: list[Span]) -> Recording:  # type: ignore[type-arg]
-    return Recording.from_turns(
-        id, flat[0::3], flat[1::3], flat[2::3], unscored=unscored, id_is_written=True
-    )
+def read_many(sources: Sequence[Source]) -> list[list[Recording]]:
+    """Each file's recordings. Small files are much quicker to read together."""
+    texts = [_turns_as_speakers(source.text).rstrip() for source in sources]
+    sizes = [text.count("\n") + 1 for text in texts]
+    lines = _Lines(sum(sizes))
+    lines.read("\n".join(texts))
+    files = np.repeat(np.arange(len(sources)), sizes)
+    return lines.recordings(files, len(sources))
 
 
-def _is_scored(fields: list[str]) -> bool:
-    if not fields or fields[0].startswith((";", "#")) or fields[0].upper() in _OTHER_TYPES:
+def _turns_as_speakers(text: str) -> str:
+    """Language diarization has its own line type, which counts where there are no speakers."""
+    return text if _SPEAKER_LINE.search(text) else _LANGUAGE_LINE.sub("SPEAKER", text)
+
+
+class _Lines:
+    """What each line says. Its id and its name are numbers, or `_NONE`."""
+
+    def __init__(self, size: int) -> None:
+        self.starts, self.ends = np.zeros(size), np.zeros(size)
+        self.ids, self.names = np.full(size, _NONE), np.full(size, _NONE)
+        self.id_numbers: dict[str, int] = defaultdict(count().__next__)
+        self.name_numbers: dict[str, int] = defaultdict(count().__next__)
+
+    def read(self, text: str) -> None:
+        done = reached = 0
+        while reached < len(text):
+            stop = text.find("\n", reached + _BLOCK)
+            stop = len(text) if stop < 0 else stop
+            block = text[reached:stop]
+            self._read_block(lines := block.split("\n"), done, block.isascii())
+            done, reached = done + len(lines), stop + 1
+
+    def _read_block(self, lines: list[str], first: int, is_ascii: bool) -> None:
+        places = np.arange(first, first + len(lines))
+        if not (is_ascii and self._read_plain(lines, places)):
+            plain = [at for at, x in enumerate(lines) if x.startswith("SPEAKER") and x.isascii()]
+            if 0 < len(plain) < len(lines):
+                self._read_plain([lines[at] for at in plain], places[plain])
+        for place in places[self.ids[places] == _NONE].tolist():
+            try:
+                self._read_line(lines[place - first].split(), place)
+            except InputError as error:
+                raise InputError(f"line {place + 1}: {error}") from None
+
+    def _read_plain(self, lines: list[str], places: Ints) -> bool:
+        """Take the lines that are plainly turns. False if they are not all of one form."""
+        with suppress(ValueError), np.errstate(all="ignore"):  # and so InputError too
+            if len(lines[0].split()) <= rules.SPEAKER:
+                return False
+            columns = Columns(lines, (rules.START, rules.DURATION))
+            ids, id_of_line = columns.distinct(rules.ID, rules.ID + 1)
+            names, name_of_line = columns.distinct(rules.SPEAKER)
+            id_numbers = np.array([self.id_numbers[clean_name(id)] for (id,) in ids])
+            name_numbers = np.array([self.name_numbers[rules.speaker(name)] for name in names])
+            starts = columns[rules.START]
+            ends = starts + columns[rules.DURATION]
+            in_range = (starts >= 0) & (starts <= ends) & (ends <= MAX_SECONDS)
+            plain = in_range & columns.whole & (columns[0] == b"SPEAKER")
+            self.starts[places], self.ends[places] = starts, ends
+            self.ids[places] = np.where(plain, id_numbers[id_of_line], _NONE)
+            self.names[places] = np.where(plain, name_numbers[name_of_line], _NONE)
+            return True
         return False
-    if fields[0].upper() not in ("SPEAKER", "NOSCORE"):
-        raise InputError(
-            f"{quoted(fields[0])} is no RTTM line type; a turn starts with SPEAKER and a space, "
-            "a comment with ;;"
+
+    def _read_line(self, fields: list[str], place: int) -> None:
+        if rules.is_scored(fields):
+            self.starts[place], self.ends[place] = rules.times(fields)
+            self.ids[place] = self.id_numbers[clean_name(fields[rules.ID])]
+            if fields[0].upper() == "SPEAKER":
+                self.names[place] = self.name_numbers[rules.speaker(fields[rules.SPEAKER :])]
+
+    def recordings(self, files: Ints, file_count: int) -> list[list[Recording]]:
+        """A recording for each id of each file."""
+        ids = list(self.id_numbers)
+        used = np.flatnonzero(self.ids != _NONE)
+        keys, owners = np.unique(files[used] * len(ids) + self.ids[used], return_inverse=True)
+        is_turn = self.names[used] != _NONE
+        turns, spans = used[is_turn], used[~is_turn]
+        recordings = recordings_of_arrays(
+            [ids[key % len(ids)] for key in keys.tolist()],
+            owners[is_turn],
+            self.starts[turns],
+            self.ends[turns],
+            self.names[turns],
+            list(self.name_numbers),
         )
-    if len(fields) < (8 if fields[0].upper() == "SPEAKER" else 5):
-        raise InputError(
-            f"has only {len(fields)} fields; expected "
-            "SPEAKER file channel start duration <NA> <NA> speaker <NA> <NA>"
-        )
-    return True
-
-
-def _times(fields: list[str]) -> Span:
-    start = seconds(fields[3].rstrip("*"))
-    duration = 0.0 if fields[4].upper() == "<NA>" else seconds(fields[4].rstrip("*"))
-    return span(start, start + duration)
-
-
-def _speaker(fields: list[str]) -> str:
-    name, rest = fields[7:8], fields[8:]
-    if len(rest) > 2 and [field.upper() for field in rest[-2:]] == ["<NA>", "<NA>"]:
-        name, rest = fields[7:-2], []
-    surplus = len(rest) > 2 or (len(name) > 1 and "<NA>" in map(str.upper, name))
-    # Read as a name and a confidence, `Speaker 1` and `Speaker 2` would be one person.
-    numbered = bool(rest) and rest[0].isdigit() and name[0].lower() in ("speaker", "spk")
-    if (
-        surplus
-        or numbered
-        or not all(_EMPTY.fullmatch(field) or _NUMBER.fullmatch(field) for field in rest)
-    ):
-        raise InputError(
-            f"cannot tell the speaker in {quoted(' '.join(fields[7:]))}; a file id may hold no "
-            "spaces, and a name with spaces needs <NA> <NA> after it"
-        )
-    return clean_name(" ".join(name))
+        unscored: dict[int, list[Span]] = defaultdict(list)
+        for owner, place in zip(owners[~is_turn].tolist(), spans.tolist(), strict=True):
+            unscored[owner].append((float(self.starts[place]), float(self.ends[place])))
+        for owner, own in unscored.items():
+            recordings[owner] = replace(recordings[owner], unscored=own)
+        by_file: list[list[Recording]] = [[] for _ in range(file_count)]
+        for key, recording in zip(keys.tolist(), recordings, strict=True):
+            by_file[key // len(ids)].append(recording)
+        return by_file

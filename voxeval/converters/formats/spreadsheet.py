@@ -1,41 +1,60 @@
-"""Speaker labels that people make in a spreadsheet with a header."""
+"""Labels in a table with a header, as people make them in a spreadsheet."""
 
 from collections import defaultdict
 
-from voxeval.converters.parsing.table import find_header, read_table
-from voxeval.converters.parsing.values import clean_name, typed_name, unify_case
+from msgspec.structs import replace
+
+from voxeval.converters.parsing.records import needs_speakers, no_speakers, recordings_of
+from voxeval.converters.parsing.table import Row, find_header, read_table
+from voxeval.converters.parsing.values import clean_name, speaker_name, typed_cell, typed_name
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, UnknownFormatError, located
-from voxeval.model.notes import Note, counted
-from voxeval.model.recording import Recording, Utterance
+from voxeval.model.options import ALIGNMENT
+from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
 
 
 def matches(source: Source) -> bool:
-    return find_header(source, ["speaker"]) is not None
+    if source.is_json or not find_header(source, ()):
+        return False
+    return bool(find_header(source, ["speaker"]) or not find_header(source, ["alignment-start"]))
 
 
 def read(source: Source) -> list[Recording]:
-    header = find_header(source, ["speaker"])
+    header = find_header(source, ["speaker"]) or find_header(source, ())
     if header is None:
         raise UnknownFormatError("has no header row that names start, end and speaker; add one")
     table = read_table(source, header)
+    is_alignment = source.options.task == ALIGNMENT
+    if "speaker" not in table.units and needs_speakers(source):
+        raise no_speakers("head their column `speaker`")
+    if is_alignment and not table.units.keys() & {"text", "label"}:
+        raise UnknownFormatError("has no text to align; head its column `text`")
     utterances: dict[str, list[Utterance]] = defaultdict(list)
     for number, row in table.rows.items():
         with located("line", number):
-            id = clean_name(row.get("recording", source.id))
-            if not id:
+            id = clean_name(typed_cell(row.get("recording", "")))
+            if not id and "recording" in row:
                 raise InputError("names no recording; fill that column in every row")
-            speaker = typed_name(row.get("speaker", ""))
-            utterances[id].append(Utterance(*table.times(row), speaker, row.get("text")))
-    return [typed_recording(id, rows) for id, rows in utterances.items()]
+            said = _aligned(row) if is_alignment else _spoken(row)
+            utterances[id].append(Utterance(*table.times(row), *said))
+    if not is_alignment:
+        utterances = {id: _blank_is_untranscribed(rows) for id, rows in utterances.items()}
+    return recordings_of(source, utterances, typed=True, unit_is_written=table.unit_is_written)
 
 
-def typed_recording(id: str, utterances: list[Utterance]) -> Recording:
-    utterances, notes = unify_case(utterances)
-    blank = sum(utterance.text == "" for utterance in utterances)
-    if 2 * blank <= len(utterances):
-        notes += counted("rows with blank text scored as having no words", blank)
-        return Recording.from_utterances(id, utterances, notes=notes)
-    if blank < len(utterances):
-        notes.append(Note("rows with blank text, so no word is scored", blank))
-    return Recording.from_utterances(id, utterances, notes=notes, transcript=None)
+def _spoken(row: Row) -> tuple[str, str | None]:
+    speaker = typed_name(row["speaker"]) if "speaker" in row else UNATTRIBUTED
+    return speaker, typed_cell(row["text"]) if "text" in row else None
+
+
+def _aligned(row: Row) -> tuple[str, str]:
+    if "text" in row:
+        return speaker_name(row.get("speaker")), typed_cell(row["text"])
+    return UNATTRIBUTED, typed_cell(row["label"])
+
+
+def _blank_is_untranscribed(rows: list[Utterance]) -> list[Utterance]:
+    """A few blank cells are turns without words. If most are blank, nobody has filled them in."""
+    if 2 * sum(row.text == "" for row in rows) <= len(rows):
+        return rows
+    return [replace(row, text=row.text or None) for row in rows]

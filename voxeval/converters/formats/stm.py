@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from voxeval.converters.parsing.values import clean_name, span
+from voxeval.converters.parsing.values import clean_name, is_comment, span
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located
 from voxeval.model.notes import counted
@@ -11,14 +11,16 @@ from voxeval.model.recording import Recording, Utterance
 from voxeval.model.units import Span
 
 _UNSCORED = "IGNORE_TIME_SEGMENT_IN_SCORING"
-_GAP = "inter_segment_gap"  # NIST's pseudo-speaker for silence
-# A lone `<unk>` is a word; a label lists ids with commas, or is one id such as `<F0>`.
-_LABEL = re.compile(r"^<(o|NA|[a-z]?\d+|(?:fe)?male|[^<>\s,]*,[^<>\s]*)>\s*", re.IGNORECASE)
-_ALTERNATIVES = re.compile(r"\{([^{}/]*)/[^{}]*\}")
+_GAP = re.compile("inter_?segment_gap", re.IGNORECASE)  # in NIST's pseudo-speakers for silence
+_EXCLUDED = "excluded_region"
+_LABEL = re.compile(r"^<(?!unk>)[^<>\s]*>(\s+|$)", re.IGNORECASE)  # `<unk>` is a word
+_PIECE = re.compile(r"([{}/])")
+_LINE = re.compile(r" *[^\s\d]\S* +[\dAB] +\S+ +\d+\.\d+ +\d+\.\d+( |$)")
 
 
 def matches(source: Source) -> bool:
-    return False  # only its ending tells
+    lines = [x for x in source.text[:5_000].split("\n")[:-1] if x.strip() and not is_comment(x)]
+    return bool(lines) and all(map(_LINE.match, lines))
 
 
 def read(source: Source) -> list[Recording]:
@@ -27,7 +29,7 @@ def read(source: Source) -> list[Recording]:
     choices: dict[str, int] = defaultdict(int)
     for number, line in enumerate(source.lines, 1):
         fields = line.split(maxsplit=5)
-        if not fields or fields[0].startswith((";", "#")):
+        if not fields or is_comment(line):
             continue
         with located("line", number):
             if len(fields) < 5:
@@ -35,11 +37,11 @@ def read(source: Source) -> list[Recording]:
                     f"has only {len(fields)} fields; expected: file channel speaker start end words"
                 )
             id, times = clean_name(fields[0]), span(fields[3], fields[4])
-        text, count = _ALTERNATIVES.subn(_first_choice, _LABEL.sub("", "".join(fields[5:])))
+        text, count = _first_choices(_LABEL.sub("", "".join(fields[5:])))
         choices[id] += count
-        if text.strip().upper() == _UNSCORED:
+        if text.strip().upper() == _UNSCORED or fields[2].lower() == _EXCLUDED:
             unscored[id].append(times)
-        elif fields[2].lower() != _GAP:
+        elif not _GAP.search(fields[2]):
             utterances[id].append(Utterance(*times, clean_name(fields[2]), text.strip()))
     return [
         Recording.from_utterances(
@@ -53,5 +55,22 @@ def read(source: Source) -> list[Recording]:
     ]
 
 
-def _first_choice(match: re.Match[str]) -> str:
-    return "" if match[1].strip() == "@" else match[1]
+def _first_choices(text: str) -> tuple[str, int]:
+    """`{ a / { b / c } }` is `a`, and `@` is no word. Also gives the number of choices made."""
+    if "{" not in text or "/" not in text or text.count("{") != text.count("}"):
+        return text, 0
+    kept, count = [], 0
+    depth = 0
+    passing = 0  # the depth of the braces whose later choices are being passed over
+    for piece in _PIECE.split(text):
+        if piece == "{":
+            depth += 1
+        elif piece == "}" and depth:
+            passing = 0 if passing == depth else passing
+            depth -= 1
+        elif piece == "/" and depth and not passing:
+            passing = depth
+            count += 1
+        elif not passing and not (depth and piece.strip() == "@"):
+            kept.append(piece)
+    return " ".join("".join(kept).split()), count

@@ -1,11 +1,13 @@
 """VoxTerm's `*-events.jsonl`, from the file transcriber or the live app."""
 
+import re
 from collections import Counter
 from typing import Any
 
 import msgspec
 
-from voxeval.converters.parsing.json_values import TOO_DEEP
+from voxeval.converters.parsing.headings import columns_named
+from voxeval.converters.parsing.json_values import TOO_DEEP, in_plain_words
 from voxeval.converters.parsing.values import Name, Time, clean_name, seconds
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located
@@ -15,7 +17,7 @@ from voxeval.model.units import Seconds
 
 
 class _Event(msgspec.Struct, gc=False):
-    kind: str
+    kind: str | None = None
     t: float | None = None
     phase: str | None = None
     text: str | None = None
@@ -26,12 +28,13 @@ class _Event(msgspec.Struct, gc=False):
 
 
 _DECODER = msgspec.json.Decoder(_Event, strict=False)
+_NOT_FINITE = re.compile(r'(?<=":) ?(?:NaN|-?Infinity)(?= ?[,}])')
 
 
 def matches(source: Source) -> bool:
     if source.path.name.lower().endswith("events.jsonl"):
         return True
-    return "kind" in source.keys and "start_time" not in source.keys  # SegLST may have any key
+    return "kind" in source.keys and "start" not in columns_named(source.keys)
 
 
 def read(source: Source) -> list[Recording]:
@@ -61,6 +64,7 @@ def read(source: Source) -> list[Recording]:
         transcript=utterances,
         wall_clock=any(event.audio_offset in (None, "") for event in texts.values()),
         notes=notes,
+        unit_is_written=True,
     )
     return [recording]
 
@@ -72,7 +76,7 @@ def _events(lines: list[str]) -> tuple[dict[int, _Event], int]:
     events: dict[int, _Event] = {}
     for number, line in enumerate(lines, 1):
         try:
-            event = _DECODER.decode(line)
+            event = _event(line)
         except RecursionError:
             raise InputError(f"line {number}: {TOO_DEEP}") from None
         except msgspec.DecodeError as error:
@@ -82,12 +86,22 @@ def _events(lines: list[str]) -> tuple[dict[int, _Event], int]:
             is_cut = "truncated" in str(error) or not line.rstrip().endswith("}")
             if number == len(lines) and is_cut and not isinstance(error, msgspec.ValidationError):
                 return events, 1
-            raise InputError(f"line {number}: not a VoxTerm event ({error})") from None
+            raise InputError(
+                f"line {number}: not a VoxTerm event: {in_plain_words(error)}"
+            ) from None
         if event.kind != "amplitude":  # nearly all of a live log
-            event.kind = event.kind.strip().lower()
+            event.kind = event.kind and event.kind.strip().lower()
             event.phase = event.phase and event.phase.strip().lower()
             events[number] = event
     return events, 0
+
+
+def _event(line: str) -> _Event:
+    try:
+        return _DECODER.decode(line)
+    except msgspec.DecodeError:
+        # Python's logger writes NaN and Infinity, which strict JSON lacks.
+        return _DECODER.decode(_NOT_FINITE.sub("null", line))
 
 
 def _start(event: _Event, zero: float) -> Seconds:

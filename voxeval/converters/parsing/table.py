@@ -1,46 +1,32 @@
 """A CSV or TSV as spreadsheets save it: any separator, a title on top, columns in any order."""
 
 import csv
-import io
 import re
-import unicodedata
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
 from functools import cached_property
-from itertools import islice
 
-from voxeval.converters.parsing.values import seconds, span
+from msgspec import Struct
+
+from voxeval.converters.parsing.headings import column_places as column_places
+from voxeval.converters.parsing.headings import columns_named, names_a_unit
+from voxeval.converters.parsing.values import has_unit, is_comment, seconds, span
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located, quoted
 from voxeval.model.units import Seconds, Span
 
 SEPARATORS = "\t;,|"
 _HEADER_WITHIN_LINES = 30
-_HEADINGS = {
-    "start": ("start", "starts", "start time", "starttime", "begin", "begin time", "onset", "from"),
-    "end": ("end", "ends", "end time", "endtime", "stop", "stop time", "to"),
-    "duration": ("duration", "dur"),
-    "speaker": ("speaker", "speaker name", "speaker id", "speaker label", "spk", "label", "name"),
-    "text": ("text", "words", "transcript", "transcription", "utterance", "content"),
-    "recording": (
-        *("session id", "session", "recording id", "recording", "file id", "file", "uri"),
-        *("filename", "file name", "meeting id", "meeting"),
-    ),
-    "alignment-start": ("alignment start", "alignmentstart"),
-    "alignment-end": ("alignment end", "alignmentend"),
-}
-_UNIT = re.compile(r" (?:in )?(?:(ms|msec|milliseconds)|s|secs?|seconds|(?:hh? )?mm ss\b.*)$")
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 Row = dict[str, str]
 
 
-@dataclass
-class Table:
-    """The rows under a header, by line number, with cells under the names in `_HEADINGS`."""
+class Table(Struct, dict=True):
+    """The rows under a header, by line number, with cells under their columns' usual names."""
 
     rows: dict[int, Row]
     units: dict[str, Seconds]  # each column, and what a bare number in it counts
+    unit_is_written: bool
     separator: str
 
     def times(self, row: Row) -> Span:
@@ -76,26 +62,13 @@ class Table:
 
 def find_header(source: Source, needed: Collection[str]) -> tuple[int, str] | None:
     """The index of the first line that names times and the `needed` columns, and its separator."""
-    for index, line in enumerate(islice(io.StringIO(source.text[:100_000]), _HEADER_WITHIN_LINES)):
-        for separator in SEPARATORS:
-            headings = {_heading(cell)[0] for cell in line.split(separator)}
-            found = {name for name, spellings in _HEADINGS.items() if headings & set(spellings)}
+    lines = source.text[:100_000].split("\n", _HEADER_WITHIN_LINES)
+    for index, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
+        for separator in (each for each in SEPARATORS if each in line):
+            found = columns_named(line.split(separator))
             if found >= {"start", *needed} and found & {"end", "duration"}:
                 return index, separator
     return None
-
-
-def column_places(header: Iterable[str]) -> dict[str, tuple[int, Seconds]]:
-    """For each known column that a header names, its place and the unit of its numbers."""
-    headings = [_heading(cell) for cell in header]
-    names = [name for name, _ in headings]
-    places = {}
-    for column, spellings in _HEADINGS.items():
-        if found := next((spelling for spelling in spellings if spelling in names), None):
-            if names.count(found) > 1:
-                raise InputError(f"two columns are headed {found!r}; keep one")
-            places[column] = names.index(found), headings[names.index(found)][1]
-    return places
 
 
 def read_table(source: Source, header_at: tuple[int, str]) -> Table:
@@ -122,7 +95,9 @@ def read_table(source: Source, header_at: tuple[int, str]) -> Table:
             )
         if cells != header:  # tables pasted together repeat it
             rows[number] = {c: cells[at] if at < len(cells) else "" for c, at in places.items()}
-    return Table(rows, units, separator)
+    first = next(iter(rows.values()), {})
+    unit_is_written = names_a_unit(header[places["start"]]) or has_unit(first.get(other))
+    return Table(rows, units, unit_is_written, separator)
 
 
 def split_records(
@@ -141,9 +116,9 @@ def split_records(
     try:
         for record in reader:
             cells = [cell.strip() for cell in record]
-            is_comment = cells and cells[0].startswith("#") and not any(cells[1:])
+            is_remark = cells and is_comment(cells[0]) and not any(cells[1:])
             is_rule = not any(cell.strip("-=:`") for cell in cells)  # or an empty row
-            if not (is_rule or is_comment):
+            if not (is_rule or is_remark):
                 yield number, cells
             number = skipped + reader.line_num + 1
     except csv.Error as error:
@@ -152,10 +127,3 @@ def split_records(
 
 def _quotes_whole_cells(text: str) -> bool:
     return '"' not in text or '"' not in re.sub(r'(?m)^ *"(?:[^"]|"")*+" *$', "", text)
-
-
-def _heading(cell: str) -> tuple[str, Seconds]:
-    """`Start_Time (ms)` is `start time`, in thousandths."""
-    words = " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", cell).lower()))
-    unit = _UNIT.search(words)
-    return (words[: unit.start()], 0.001 if unit[1] else 1.0) if unit else (words, 1.0)

@@ -2,18 +2,20 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable
 from functools import lru_cache
 from math import isnan
-from typing import TypeAlias
-
-from msgspec import structs
+from typing import Literal, TypeAlias
 
 from voxeval.model.errors import InputError, quoted
-from voxeval.model.notes import Note, counted
-from voxeval.model.recording import UNATTRIBUTED, Utterance
-from voxeval.model.units import MAX_SECONDS, SAME_TIME, Seconds, Span
+from voxeval.model.recording import UNATTRIBUTED
+from voxeval.model.units import (
+    MAX_NAME_LENGTH,
+    MAX_SECONDS,
+    MAX_TEXT_LENGTH,
+    SAME_TIME,
+    Seconds,
+    Span,
+)
 
 Time: TypeAlias = float | str
 Name: TypeAlias = str | int | float
@@ -24,6 +26,9 @@ _CLOCK = re.compile(r"([-+]?)(?:(\d{1,6}):)?(\d{1,6}):([0-5]?\d(?:\.\d*)?|60(?:\
 _WITH_UNIT = re.compile(r"([-+]?[\d.]+) ?(ms|s|secs?|seconds?)", re.IGNORECASE)
 _INVISIBLE = re.compile("[\0\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]")
 _GROUPED = re.compile(r"\d{1,3}([,. '])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+|\d{1,3}([ '])\d{3}")
+_ERROR_CELL = re.compile(r"#(?:REF!|VALUE!|N/A|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|ERROR!)")
+_TOO_NARROW = re.compile(r"#{3,}\t")  # what a spreadsheet shows in a column that is too narrow
+_MARKS = re.compile(r"[^\w\s\x00-\x7f]+")
 
 
 def seconds(value: object, unit: Seconds = 1.0) -> Seconds:
@@ -40,13 +45,18 @@ def seconds(value: object, unit: Seconds = 1.0) -> Seconds:
     if not abs(time) <= MAX_SECONDS:
         raise InputError(
             f"the time {quoted(value)} is not finite or is beyond {MAX_SECONDS:,.0f} s; "
-            "count seconds from the start of the recording"
+            "count seconds, not milliseconds, from the start of the recording"
         )
     return time
 
 
+def has_unit(time: object) -> bool:
+    """Whether a time says what it counts, as `1:30` and `90 s` do."""
+    return isinstance(time, str) and (":" in time or "s" in time.lower())
+
+
 def _spelt_out(text: str, unit: Seconds) -> Seconds:
-    text = unicodedata.normalize("NFKC", text).strip().replace("−", "-")
+    text = normal_form("NFKC", text).strip().replace("−", "-")
     if grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1] or grouped[2], "")
     text = text.replace(",", ".")
@@ -90,7 +100,7 @@ def _offset(value: object) -> int:
 def clean_name(name: Name) -> str:
     """One spelling for what looks the same: composed accents, single spaces, `2` for `2.0`."""
     text = _INVISIBLE.sub("", as_text(name))
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(normal_form("NFC", text).split())
 
 
 def as_text(value: Name) -> str:
@@ -108,24 +118,40 @@ def speaker_name(name: Name | None) -> str:
 
 def typed_name(name: Name) -> str:
     """The name in labels that a person typed, where a blank may be a slip or a ditto."""
-    if cleaned := clean_name(name):
-        return cleaned
-    raise InputError(f"has no speaker; name one, or write {UNATTRIBUTED} if nobody is known")
+    if cleaned := typed_cell(clean_name(name)):
+        return UNATTRIBUTED if cleaned == "?" else cleaned
+    raise InputError("has no speaker; name one, or write ? if nobody is known")
 
 
-def unify_case(
-    utterances: list[Utterance], listed: Iterable[str] = ()
-) -> tuple[list[Utterance], list[Note]]:
-    """Read a typed `ines` as the commoner `Ines`, unless both are `listed` as speakers."""
-    listed = dict.fromkeys(listed)
-    usual: dict[str, str] = {}
-    for name in [*listed, *dict(Counter(line.speaker for line in utterances).most_common())]:
-        usual.setdefault(name.casefold(), name)
-    unified = [
-        line
-        if line.speaker in listed
-        else structs.replace(line, speaker=usual[line.speaker.casefold()])
-        for line in utterances
-    ]
-    changed = sum(old != new for old, new in zip(utterances, unified, strict=True))
-    return unified, counted("turns joined to a speaker spelt in another letter case", changed)
+def typed_cell(text: str) -> str:
+    """A cell as it is, unless a spreadsheet has put an error in its place."""
+    if text.startswith("#") and _ERROR_CELL.fullmatch(text):
+        raise InputError(f"{quoted(text)} is a spreadsheet's error; put the lost value back")
+    return text
+
+
+def is_comment(line: str) -> bool:
+    line = line.lstrip()
+    return line.startswith((";", "#")) and not (_ERROR_CELL.match(line) or _TOO_NARROW.match(line))
+
+
+def check_text(text: str) -> None:
+    """Refuse a field that is too long, or that would take minutes to bring to a normal form."""
+    if len(text) <= MAX_NAME_LENGTH:
+        return
+    if len(text) > MAX_TEXT_LENGTH:
+        raise InputError(f"a text is over the limit of {MAX_TEXT_LENGTH:,} characters; split it")
+    if not text.isascii() and max(map(len, _MARKS.findall(text)), default=0) > MAX_NAME_LENGTH:
+        raise InputError(
+            f"a text is over the limit of {MAX_NAME_LENGTH:,} accents or signs in a row; correct it"
+        )
+
+
+def normal_form(form: Literal["NFC", "NFKC"], field: str) -> str:
+    """A name, an id or a time in one of Unicode's normal forms."""
+    if len(field) > MAX_NAME_LENGTH:
+        raise InputError(
+            f"{quoted(field, 20)} is over the limit of {MAX_NAME_LENGTH:,} characters for a name, "
+            "an id or a time; check the file's separators and quotes"
+        )
+    return unicodedata.normalize(form, field)

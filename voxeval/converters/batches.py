@@ -1,0 +1,75 @@
+"""Files to their recordings: each is recognised, read and checked."""
+
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from voxeval.converters.checks import checked
+from voxeval.converters.reader import Format
+from voxeval.converters.recognition import VAGUE_ENDINGS, recognise, refuse_binary
+from voxeval.converters.source import Source
+from voxeval.model.errors import InputError, UnknownFormatError, located
+from voxeval.model.options import Options
+from voxeval.model.recording import Recording
+
+_BATCH_BYTES = 2**21
+
+
+class Files:
+    """The files of one side, read in batches of one format.
+
+    Attributes:
+        recordings: Those of each file that was read.
+        unread: Why a file turned out to have no known format.
+        notes: How many files each note is about.
+    """
+
+    def __init__(self, options: Options, chosen: Format | None, side: str) -> None:
+        self.options, self.chosen, self.side = options, chosen, side
+        self.recordings: dict[Path, list[Recording]] = {}
+        self.unread: dict[Path, InputError] = {}
+        self.notes: Counter[str] = Counter()
+
+    def read(self, paths: list[Path], named_outright: bool) -> None:
+        batch: list[Source] = []
+        batch_format, size = None, 0
+        for path in paths:
+            try:
+                with located(path):
+                    source = Source.read(path, self.options)
+                    format = self._format_of(source)
+            except UnknownFormatError as error:
+                self.unread[path] = error
+                continue
+            if format is None and source.ending in VAGUE_ENDINGS and not named_outright:
+                continue  # an empty file that may be anything, such as a marker called `done`
+            if format is not batch_format or size > _BATCH_BYTES:
+                self._read_batch(batch, batch_format)
+                batch, batch_format, size = [], format, 0
+            batch.append(source)
+            size += len(source.data)
+        self._read_batch(batch, batch_format)
+
+    def _format_of(self, source: Source) -> Format | None:
+        """None for an empty file, which is a recording in which nobody speaks."""
+        refuse_binary(source)
+        return None if source.is_blank else self.chosen or recognise(source, self.side)
+
+    def _read_batch(self, sources: list[Source], format: Format | None) -> None:
+        together = None
+        if format and len(sources) > 1:
+            with suppress(InputError):  # read one by one, the file at fault will be named
+                together = format.read_many(sources)
+        for index, source in enumerate(sources):
+            try:
+                with located(source.path):
+                    own = together[index] if together else []
+                    if format and not together:
+                        own = format.read(source)
+                    own = checked(own, self.options) or [Recording.from_turns(source.id)]
+            except UnknownFormatError as error:
+                self.unread[source.path] = error
+                continue
+            self.recordings[source.path] = own
+            for note in source.notes:
+                self.notes[note.text] += 1

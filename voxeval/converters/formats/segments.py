@@ -1,0 +1,177 @@
+"""Segments as JSON objects: SegLST, VoxTerm's reference JSON, lhotse, LinTO and their like.
+
+They stand in a list, one on each line, or under a key such as `segments`. Their own keys have
+the same spellings as a table's headings.
+"""
+
+from collections import defaultdict
+from typing import Any
+
+from msgspec import Struct
+
+from voxeval.converters.parsing.headings import column_places, names_a_unit
+from voxeval.converters.parsing.json_values import first_json_value, shaped
+from voxeval.converters.parsing.records import needs_speakers, no_speakers, recordings_of
+from voxeval.converters.parsing.values import (
+    Name,
+    as_text,
+    clean_name,
+    has_unit,
+    seconds,
+    span,
+    speaker_name,
+    typed_name,
+)
+from voxeval.converters.source import Source
+from voxeval.model.errors import InputError, UnknownFormatError, located
+from voxeval.model.options import ALIGNMENT
+from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
+
+_LIST_KEYS = ("segments", "utterances", "turns", "supervisions", "sentences")
+_KEYS_OF_PROGRAMS = {"confidence", "score", "words", "tokens", "avg_logprob", "language"}
+
+_Record = dict[str, Any]
+
+
+class _Heading(Struct):
+    session_id: Name | None = None
+    speakers: Any = None
+
+
+class _Layout:
+    """Which keys hold what, in all the records of one file."""
+
+    def __init__(self, records: list[_Record], source: Source) -> None:
+        keys = list({key: None for record in records for key in record})
+        places = column_places(keys)
+        self.keys = {column: keys[place] for column, (place, _) in places.items()}
+        self.units = {column: unit for column, (_, unit) in places.items()}
+        if "start" not in places or not places.keys() & {"end", "duration"}:
+            raise InputError("its segments have no times; give each a `start_time` and `end_time`")
+        self.last = "end" if "end" in places else "duration"
+        if self.units["start"] != self.units[self.last]:
+            raise InputError(f"start and {self.last} have different units; give both one")
+        start = self.keys["start"]
+        self.unit_is_written = names_a_unit(start) or has_unit(records[0].get(start))
+        # VoxTerm's reference JSON is written by hand, so a blank or a backwards time is a slip.
+        spelling = [self.keys.get(column) for column in ("start", "end", "speaker")]
+        self.typed = spelling == ["start", "end", "speaker"] and not (
+            _KEYS_OF_PROGRAMS & {*keys, *source.keys}
+        )
+        if source.options.task == ALIGNMENT:
+            self.typed = False
+            if "text" not in places and "label" not in places:
+                raise UnknownFormatError("its segments have no `text` to align")
+            if "text" not in places:
+                self.keys["text"] = self.keys["label"]
+        elif "speaker" not in places and needs_speakers(source):
+            raise no_speakers("give each segment a `speaker`")
+
+    def utterance(self, record: _Record) -> Utterance:
+        start, end = self._time(record, "start"), self._time(record, self.last)
+        if self.last == "duration":
+            end += start
+        text = _text(record.get(self.keys.get("text", "")))
+        if self.typed or text is None:
+            start, end = span(start, end)
+        return Utterance(start, end, self._speaker(record), text)
+
+    def name(self, record: _Record, column: str) -> Name | None:
+        key = self.keys.get(column, "")
+        value = record.get(key)
+        if isinstance(value, bool) or not isinstance(value, str | int | float | None):
+            raise InputError(f"`{key}` must be text or a number")
+        return value
+
+    def _speaker(self, record: _Record) -> str:
+        name = self.name(record, "speaker")
+        if not self.typed:
+            return speaker_name(name)
+        if name is None and ("speaker" in record or record.get("text") == ""):
+            return UNATTRIBUTED
+        return typed_name("" if name is None else name)
+
+    def _time(self, record: _Record, column: str) -> float:
+        if self.keys[column] not in record:
+            raise InputError(f"has no `{self.keys[column]}`")
+        return seconds(record[self.keys[column]], self.units[column])
+
+
+def matches(source: Source) -> bool:
+    if not source.is_json:
+        return False
+    records = _listed(source.json_head[0])
+    if not records:
+        return records == []
+    keys = records[0].keys() if isinstance(records[0], dict) else set()
+    return "start" in column_places(keys) or {"session_id", "words"} <= keys
+
+
+def read(source: Source) -> list[Recording]:
+    place, numbered = _numbered(source)
+    top = source.json_head[0]
+    is_wrapped = isinstance(top, dict) and place == "segment"
+    heading = shaped(top, _Heading) if is_wrapped else _Heading()
+    file_id = "" if heading.session_id is None else clean_name(heading.session_id)
+    for number, record in numbered.items():
+        if not isinstance(record, dict):
+            raise InputError(f"{place} {number}: must be an object with start, end and speaker")
+    if not numbered:
+        return recordings_of(source, {file_id: []}, typed=False)
+    layout = _Layout(list(numbered.values()), source)
+    utterances: dict[str, list[Utterance]] = defaultdict(list)
+    for number, record in numbered.items():
+        try:
+            name = layout.name(record, "recording")
+            id = file_id or ("" if name is None else clean_name(name))
+            utterances[id].append(layout.utterance(record))
+            if "" in utterances and len(utterances) > 1:
+                key = layout.keys["recording"]
+                raise InputError(f"some segments have a `{key}` and some none; give all one")
+        except InputError as error:
+            raise InputError(f"{place} {number}: {error}") from None
+    listed = heading.speakers if isinstance(heading.speakers, list) else []
+    return recordings_of(
+        source,
+        utterances,
+        typed=layout.typed,
+        unit_is_written=layout.unit_is_written,
+        listed=[clean_name(name) for name in listed if isinstance(name, str | int | float)],
+    )
+
+
+def _listed(value: Any) -> list[Any] | None:
+    """The records that a JSON value holds. An object that lists none may itself be one."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else None
+    lists = [value[key] for key in _LIST_KEYS if isinstance(value.get(key), list)]
+    return lists[0] if lists else [value]
+
+
+def _numbered(source: Source) -> tuple[str, dict[int, Any]]:
+    """What to call a record in messages, and the records by number."""
+    value = source.json_head[0]
+    records = _listed(value)
+    if records is None:
+        raise InputError("holds no segments; expected a list of objects with start and end")
+    if records != [value]:
+        return "segment", dict(enumerate(_listed(source.json) or (), 1))
+    if not source.json_head[1]:
+        return "line", {1: value}
+    numbered = {}
+    for number, line in enumerate(source.lines, 1):
+        if line.strip():
+            with located("line", number):
+                numbered[number], more = first_json_value(line)
+                if more:
+                    raise InputError("has more text after its JSON value; keep one on a line")
+    return "line", numbered
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, list):  # `words`, one by one
+        words = (w.get("word", w.get("text")) if isinstance(w, dict) else w for w in value)
+        return " ".join(word for word in words if isinstance(word, str))
+    if isinstance(value, bool | dict):
+        raise InputError("its words must be text")
+    return None if value is None else as_text(value)

@@ -1,0 +1,70 @@
+"""The names that a table's columns, a DataFrame's columns and a JSON record's keys go by."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from voxeval.converters.parsing.values import normal_form
+from voxeval.model.errors import InputError
+from voxeval.model.units import Seconds
+
+# Without spaces and underscores. Where a header has two spellings, the earlier one is used.
+SPELLINGS = {
+    "start": (
+        *("start", "starts", "starttime", "begin", "begintime", "onset", "from"),
+        *("segbegin", "segstart", "segmentstart", "tmin"),
+    ),
+    "end": ("end", "ends", "endtime", "stop", "stoptime", "to", "segend", "segmentend", "tmax"),
+    "duration": ("duration", "dur"),
+    "speaker": (
+        *("speaker", "speakername", "speakerid", "speakerlabel", "speakertag", "spk", "spkid"),
+        *("label", "name"),
+    ),
+    "text": (
+        *("text", "words", "transcript", "transcription", "utterance", "content", "sentence"),
+        "word",
+    ),
+    "label": ("label",),  # a speaker in diarization, and a word in forced alignment
+    "recording": (
+        *("sessionid", "session", "recordingid", "recording", "fileid", "file", "uri"),
+        *("filename", "meetingid", "meeting"),
+    ),
+    "alignment-start": ("alignmentstart",),
+    "alignment-end": ("alignmentend",),
+}
+_TIMES = "|".join((*SPELLINGS["start"], *SPELLINGS["end"], *SPELLINGS["duration"]))
+_TIME_WITH_UNIT = re.compile(
+    rf"({_TIMES})(?:in)?(?:(ms|msec|millis|milliseconds)|s|secs?|seconds|h?h?mmss.*)"
+)
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+
+
+def column_places(header: Iterable[str]) -> dict[str, tuple[int, Seconds]]:
+    """For each known column that a header names, its place and the unit of its numbers."""
+    headings = [_heading(cell) for cell in header]
+    names = [name for name, _ in headings]
+    places = {}
+    for column, spellings in SPELLINGS.items():
+        if found := next((spelling for spelling in spellings if spelling in names), None):
+            if names.count(found) > 1:
+                raise InputError(f"two columns are headed {found!r}; keep one")
+            places[column] = names.index(found), headings[names.index(found)][1] or 1.0
+    return places
+
+
+def columns_named(header: Iterable[str]) -> set[str]:
+    names = {_heading(cell)[0] for cell in header}
+    return {column for column, spellings in SPELLINGS.items() if not names.isdisjoint(spellings)}
+
+
+def names_a_unit(heading: str) -> bool:
+    return _heading(heading)[1] is not None
+
+
+@lru_cache(maxsize=1024)
+def _heading(cell: str) -> tuple[str, Seconds | None]:
+    """`Start_Time (ms)` is `starttime`, in thousandths."""
+    name = _NOT_A_LETTER.sub("", normal_form("NFKC", cell[:100]).lower())
+    if found := _TIME_WITH_UNIT.fullmatch(name):
+        return found[1], 0.001 if found[2] else 1.0
+    return name, None

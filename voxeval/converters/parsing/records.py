@@ -1,0 +1,75 @@
+"""The last step of every reader of rows, records or lines: utterances to recordings."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
+
+from voxeval.converters.source import Source
+from voxeval.model.errors import InputError, UnknownFormatError, quoted
+from voxeval.model.notes import Note, counted
+from voxeval.model.options import ALIGNMENT
+from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
+
+
+def needs_speakers(source: Source) -> bool:
+    """Alignment and speech detection can do without."""
+    return source.options.task != ALIGNMENT and "detection" not in source.options.metrics
+
+
+def no_speakers(remedy: str) -> InputError:
+    return UnknownFormatError(
+        f"names no speakers; {remedy}, or score it as a speech detector's output "
+        "with --metrics detection"
+    )
+
+
+def recordings_of(
+    source: Source,
+    utterances: Mapping[str, list[Utterance]],
+    *,
+    typed: bool,
+    unit_is_written: bool = False,
+    listed: Iterable[str] = (),
+) -> list[Recording]:
+    """One recording for each id. The id "" stands for the one that the file's name gives.
+
+    Args:
+        typed: People write this format by hand, so names may differ in letter case by a slip.
+        listed: The only speakers that the file allows, if it lists them.
+    """
+    recordings = []
+    for id, own in utterances.items():
+        notes: list[Note] = []
+        if typed:
+            own, notes = _in_one_case(own, dict.fromkeys(listed))
+        recording = Recording.from_utterances(
+            id or source.id,
+            own,
+            notes=notes,
+            id_is_written=bool(id),
+            unit_is_written=unit_is_written,
+        )
+        recordings.append(recording)
+    return recordings
+
+
+def _in_one_case(
+    utterances: list[Utterance], listed: dict[str, None]
+) -> tuple[list[Utterance], list[Note]]:
+    """Read `ines` as the commoner `Ines`, unless both are `listed` as speakers."""
+    counts = Counter(utterance.speaker for utterance in utterances)
+    usual: dict[str, str] = {}
+    for name in [*listed, *dict(counts.most_common())]:
+        usual.setdefault(name.casefold(), name)
+    spelling = {name: name if name in listed else usual[name.casefold()] for name in counts}
+    for number, utterance in enumerate(utterances if listed else (), 1):
+        if spelling[utterance.speaker] not in listed and utterance.speaker != UNATTRIBUTED:
+            raise InputError(
+                f"segment {number}: the speaker {quoted(utterance.speaker)} is not in `speakers`; "
+                "add it there or correct the name"
+            )
+    changed = sum(count for name, count in counts.items() if spelling[name] != name)
+    if changed:
+        utterances = [replace(each, speaker=spelling[each.speaker]) for each in utterances]
+    return utterances, counted("turns joined to a speaker spelt in another letter case", changed)

@@ -1,0 +1,48 @@
+"""The turns of many recordings, in shared arrays, to recordings."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from voxeval.model.notes import counted
+from voxeval.model.recording import NO_LENGTH, Recording
+from voxeval.model.units import SAME_TIME, Floats, Ints
+
+
+def recordings_of_arrays(
+    ids: list[str], owners: Ints, starts: Floats, ends: Floats, labels: Ints, names: list[str]
+) -> list[Recording]:
+    """What `Recording.from_turns` gives for each of the `ids`, which the file has written.
+
+    Args:
+        owners: Each turn's index into `ids`.
+        labels: Each turn's index into `names`.
+    """
+    lasting = ends - starts > SAME_TIME
+    dropped = np.bincount(owners[~lasting], minlength=len(ids)).tolist()
+    kept = np.flatnonzero(lasting)
+    kept = kept[np.argsort(owners[kept], kind="stable")]
+    owners, starts, ends = owners[kept], starts[kept], ends[kept]
+    # Number the pairs of a recording and a name, in the order of both.
+    order = sorted(range(len(names)), key=names.__getitem__)
+    ranks = np.argsort(np.array(order, np.int64))
+    pairs, labels = np.unique(owners * len(names) + ranks[labels[kept]], return_inverse=True)
+    speakers = [names[order[rank]] for rank in (pairs % max(1, len(names))).tolist()]
+    first_pairs = np.searchsorted(pairs, np.arange(len(ids) + 1) * len(names))
+    first_turns = np.searchsorted(owners, np.arange(len(ids) + 1))
+    labels -= first_pairs[owners]
+    turn_ranges, pair_ranges = pairwise(first_turns.tolist()), pairwise(first_pairs.tolist())
+    return [
+        Recording(
+            id,
+            starts[first:stop],
+            ends[first:stop],
+            labels[first:stop],
+            speakers[slice(*own_pairs)],
+            notes=counted(NO_LENGTH, count),
+            id_is_written=True,
+        )
+        for id, (first, stop), own_pairs, count in zip(
+            ids, turn_ranges, pair_ranges, dropped, strict=True
+        )
+    ]

@@ -3,6 +3,7 @@
 from itertools import permutations
 
 from hypothesis import strategies as st
+from pyannote.core import Segment, Timeline
 from scipy.optimize import linear_sum_assignment
 
 
@@ -15,6 +16,13 @@ def turn_lists(names, step=0.25, **sizes):
     """Quarter seconds are exact in binary, and coarse enough for turns to touch and to tie."""
     turn = st.builds(lambda name, span: (name, *span), st.sampled_from(names), spans(step))
     return st.lists(turn, **{"max_size": 12} | sizes)
+
+
+uems = st.none() | st.lists(spans(0.25), min_size=1, max_size=3)
+
+
+def timeline(uem):
+    return Timeline([Segment(*span) for span in uem or [(-10, 100)]])
 
 
 def merged(turns):

@@ -6,8 +6,8 @@ import pytest
 from helpers import annotation, rttm
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from oracles import has_tied_mappings, mappings, merged, segment_counts, spans, turn_lists
-from pyannote.core import Segment, Timeline
+from oracles import has_tied_mappings, mappings, merged, segment_counts, timeline, turn_lists, uems
+from pyannote.core import Segment
 from pyannote.metrics import diarization as stock
 from pyannote.metrics.base import BaseMetric
 
@@ -15,12 +15,7 @@ import voxeval
 from voxeval import metrics
 
 SPEAKERS, CLUSTERS = ["ines", "omar", "pia"], ["w", "x", "y", "z"]
-uems = st.none() | st.lists(spans(0.25), min_size=1, max_size=3)
 collars = st.sampled_from([0, 0.25, 1.0])
-
-
-def timeline(uem):
-    return Timeline([Segment(*span) for span in uem or [(-10, 100)]])
 
 
 def stock_der(reference, hypothesis, uem, collar=0, skip_overlap=False):
@@ -145,3 +140,38 @@ def test_a_misspelt_option_raises(name):
         getattr(metrics, name)(colar=0.5)
     with pytest.raises(TypeError, match="eum"):
         getattr(metrics, name)()(annotation("a 0-1"), annotation("a 0-1"), eum=None)
+
+
+@pytest.mark.parametrize("name", metrics.__all__)
+def test_a_segment_serves_as_the_uem(name):
+    sides = annotation("a 0-3, b 2-6, a 6-12"), annotation("a 0-4, b 3-7, b 8-9, c 9-12")
+    metric = getattr(metrics, name)()
+    found = metric(*sides, uem=Segment(2.5, 7), detailed=True)
+    assert found == metric(*sides, uem=timeline([(2.5, 7)]), detailed=True)
+    assert found != metric(*sides, detailed=True)
+
+
+@given(turn_lists(SPEAKERS, min_size=6), turn_lists(CLUSTERS, min_size=6), st.booleans())
+def test_backchannels_cost_no_more_than_the_errors(reference, hypothesis, skip_overlap):
+    reference += [(name, start, start + 0.5) for name, start, _ in reference]
+    row = our_row(reference, hypothesis, None, skip_overlap=skip_overlap)
+    errors = row["der"]["0"]["missed"] + row["der"]["0"]["confusion"]
+    assert 0 <= row["failure_modes"]["backchannels"]["short_lost"] <= errors + 1e-9
+
+
+def test_the_limit_on_overlapping_pairs_is_for_each_recordings_total(monkeypatch):
+    monkeypatch.setattr("voxeval.metrics.core.ranges.MAX_OVERLAPPING_PAIRS", 100)
+
+    def sides(turns, recordings):
+        return [
+            {
+                f"r{id}": annotation([(str(n), n + late, 50 + id) for n in range(turns)])
+                for id in range(recordings)
+            }
+            for late in (0, 0.5)
+        ]
+
+    rows = voxeval.score_diarization(*sides(10, 5)).to_dict()["sessions"]
+    assert [row["der"]["0"]["total"] for row in rows] == [455, 465, 475, 485, 495]
+    with pytest.raises(voxeval.InputError, match=r"^r0: over 100 pairs"):
+        voxeval.score_diarization(*sides(11, 2))  # 66 begin in a reference turn, and 55 do not

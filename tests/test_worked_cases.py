@@ -25,6 +25,19 @@ CASES = {
     "NA is a name": ("NA 0-5, null 5-10", "x 0-10", "", "der/0", 50),
     "names keep their spaces": ("Ines Varga 0-5, Ines Okoro 5-10", "x 0-10", "", "der/0", 50),
     "a backchannel is found": ("ines 0-10, omar 4-5", "x 0-10, y 4-5", "", "segment_accuracy", 100),
+    "a backchannel may be late": (
+        *("ines 0-10, omar 4-4.8", "x 0-10, y 4.01-4.8", ""),
+        *("segment_accuracy", 100),
+    ),
+    "a rival who is silent counts": (
+        *("ines 0-4, omar 4-5, ines 5-10", "x 0-10, y 4.01-5", ""),
+        *("segment_accuracy", 200 / 3),
+    ),
+    "clusters that never stop": (
+        *("ines 0-10, omar 10-20, pia 20-30", "x 0-30, y 0-30, z 0-30", ""),
+        *("segment_accuracy", 100 / 3),
+    ),
+    "a tie goes to the lower JER": ("b 0-10, a 10-20, a 20-40", "x 0-20", "", "jer", 75),
 }
 
 
@@ -91,3 +104,14 @@ def test_speaker_count_errors_do_not_cancel(score):
     # Speech given to nobody is a cluster for DER, and never right for segment accuracy.
     assert at(report, "sessions/0/der/0/rate") == 0
     assert at(report, "sessions/0/segment_accuracy") == 0.5
+
+
+def test_a_segments_index_is_its_place_in_the_file(score):
+    report = score(rttm("a 0-1", "r1") + rttm("a 8-9, b 0-2, a 4-5", "r2"), rttm("x 0-9", "r2"), "--details")
+    segments = at(report, "sessions/1/details")
+    assert [(each["index"], each["start"]) for each in segments] == [(1, 0), (2, 4), (0, 8)]
+
+
+def test_a_backchannel_costs_only_what_is_not_covered(score):
+    report = score(rttm("ines 0-10, omar 4-4.8, omar 20-25"), rttm("x 0-10, y 4.5-4.8, y 20-25"))
+    assert at(report, "aggregate/failure_modes/backchannels/short_lost") == pytest.approx(0.5)

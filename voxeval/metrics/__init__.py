@@ -5,19 +5,35 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from voxeval.metrics.pyannote_bridge.classes import (
+        DetectionErrorRate,
+        DetectionPrecisionRecallFMeasure,
         DiarizationCoverage,
         DiarizationErrorRate,
         DiarizationPurity,
+        IdentificationErrorRate,
         JaccardErrorRate,
+        OverlapPrecisionRecallFMeasure,
         SegmentAccuracy,
+        SegmentationCoverage,
+        SegmentationPrecision,
+        SegmentationPurity,
+        SegmentationRecall,
     )
 
 __all__ = [
+    "DetectionErrorRate",
+    "DetectionPrecisionRecallFMeasure",
     "DiarizationCoverage",
     "DiarizationErrorRate",
     "DiarizationPurity",
+    "IdentificationErrorRate",
     "JaccardErrorRate",
+    "OverlapPrecisionRecallFMeasure",
     "SegmentAccuracy",
+    "SegmentationCoverage",
+    "SegmentationPrecision",
+    "SegmentationPurity",
+    "SegmentationRecall",
 ]
 
 

@@ -45,6 +45,7 @@ class Metric(Struct, frozen=True):
         stock: The same counts from pyannote.metrics' own code, for `--engine pyannote`.
         coverage: For a rate that counts only what the system answered, the name of the metric
             that says how much of the reference that was.
+        may_find_none: A coverage of zero on one recording is an answer, and not a lack of output.
         headline: Leaderboards show it.
         by_group: Tables of groups show it, besides the headlines.
         ranks: It is the default for ranking systems and recordings. Tables show its `parts`.
@@ -65,6 +66,7 @@ class Metric(Struct, frozen=True):
     needs: Literal["turns", "words", "tiers"] = "turns"
     stock: Compute | None = None
     coverage: str = ""
+    may_find_none: bool = False
     headline: bool = False
     by_group: bool = False
     ranks: bool = False

@@ -29,6 +29,10 @@ FAMILIES = (
     Family("families.diarization"),
     Family("families.speakers"),
     Family("families.segments"),
+    Family("families.detection", asked_by=("detection",)),
+    Family("families.overlap", asked_by=("overlap",)),
+    Family("families.changes", asked_by=("changes",)),
+    Family("families.identification", asked_by=("identification",)),
     Family("words.family"),
     Family("alignment.family", ALIGNMENT),
 )

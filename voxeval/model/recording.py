@@ -52,6 +52,7 @@ class Recording(Struct, frozen=True):
     transcript: list[Utterance] | None = None
     tiers: Sequence[Tier] = ()
     unscored: list[Span] = []
+    nameless: list[Span] = []  # those of `unscored` that are speech without a speaker
     notes: list[Note] = []
     origin: str = ""  # the file, for errors that show only beside the other side
     id_is_written: bool = False  # in every line of the file, and not just taken from its name
@@ -183,6 +184,7 @@ class Recording(Struct, frozen=True):
             labels=(self.labels - (self.labels > nobody))[named],
             speakers=[name for name in self.speakers if name != UNATTRIBUTED],
             unscored=self.unscored + nameless,
+            nameless=nameless,
             notes=[*self.notes, Note(f"{kind} with no speaker name left unscored", len(nameless))],
         )
 

@@ -34,12 +34,10 @@ def _region(overlay: Overlay, convention: Convention) -> Ints:
     """Without a UEM, md-eval scores from the reference's first start to its last end."""
     if convention != "md-eval":
         return overlay.region
-    reference, size = overlay.reference, len(overlay.ticks)
-    spoken = np.flatnonzero(np.diff(reference.turn_offsets))
-    opens = reference.turn_offsets[spoken]
-    extent = depth(reference.first[opens], np.maximum.reduceat(reference.stop, opens), size)
+    extent = overlay.extent(overlay.reference.first, overlay.reference.stop)
     has_uem = np.array([pair.uem is not None for pair in overlay.pairs])
-    weights: Ints = overlay.region * (has_uem[overlay.recording_of(np.arange(size))] | (extent > 0))
+    recording = overlay.recording_of(np.arange(len(extent)))
+    weights: Ints = overlay.region * (has_uem[recording] | extent)
     return weights
 
 

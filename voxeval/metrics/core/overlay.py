@@ -125,6 +125,14 @@ class Overlay:
         left = np.append(ends - np.maximum(self.ticks[:-1], before[:-1] + reach), 0)
         return np.where(left > SAME_TICK, np.minimum(left, weights), 0)
 
+    def extent(self, first: Ints, stop: Ints) -> Bools:
+        """Which intervals lie between the first start and the last end of a recording's ranges."""
+        size, recording = len(self.ticks), self.recording_of(first)
+        earliest, latest = np.full(len(self.pairs), size - 1), np.zeros(len(self.pairs), np.int64)
+        np.minimum.at(earliest, recording, first)
+        np.maximum.at(latest, recording, stop)
+        return depth(earliest, np.maximum(earliest, latest), size) > 0
+
     def total(self, weights: Ints, counts: Ints | Bools) -> Floats:
         """Each recording's ticks, with every interval taken `counts` times."""
         return np.add.reduceat(np.multiply(weights, counts, dtype=float), self.first_interval)

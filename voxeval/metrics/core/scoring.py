@@ -1,4 +1,4 @@
-"""DER, JER, purity and coverage from the overlay, as pyannote.metrics defines them."""
+"""DER, JER, purity, coverage and detection from the overlay, as pyannote.metrics defines them."""
 
 from typing import Self
 
@@ -110,3 +110,10 @@ class Scoring(Struct, frozen=True):
         largest = side.per_recording(maxima(owner, self.shared, len(side.names)))
         speech = side.per_recording(side.speech(self.sums))
         return np.column_stack([largest, speech]) / TICKS
+
+
+def detected(overlay: Overlay, weights: Ints, voices: int) -> Floats:
+    """The seconds with this many voices or more: on both sides, predicted, and in the reference."""
+    spoken, predicted = overlay.reference.active >= voices, overlay.hypothesis.active >= voices
+    ticks = [overlay.total(weights, own) for own in (spoken & predicted, predicted, spoken)]
+    return np.column_stack(ticks) / TICKS

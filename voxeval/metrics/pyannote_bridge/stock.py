@@ -1,22 +1,31 @@
 """The same counts from pyannote.metrics' own code: `--engine pyannote`, the check on voxeval."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from pyannote.core import Annotation, Segment, Timeline
 from pyannote.metrics import diarization
 from pyannote.metrics.base import BaseMetric
+from pyannote.metrics.detection import DetectionPrecisionRecallFMeasure
 from pyannote.metrics.identification import IdentificationErrorRate
-from pyannote.metrics.segmentation import SegmentationCoverage, SegmentationPurity
+from pyannote.metrics.segmentation import (
+    SegmentationCoverage,
+    SegmentationPrecision,
+    SegmentationPurity,
+    SegmentationRecall,
+)
 
 from voxeval.metrics.context import Context, once
-from voxeval.metrics.core.overlay import Overlay, Side
+from voxeval.metrics.core.overlay import TICKS, Overlay, Side
 from voxeval.model.units import Floats, Seconds
 
 ERRORS = "missed detection", "false alarm", "confusion", "total"
 JACCARD = "speaker error", "speaker count"
 DOMINANCE = "correct", "total"
+RETRIEVAL = "relevant retrieved", "retrieved", "relevant"
+BOUNDARIES = "number of matches", "number of boundaries"
+PIECES = "intersection duration", "total duration"
 
 
 @once
@@ -32,8 +41,7 @@ def inputs(context: Context) -> list[tuple[Annotation, Annotation, Timeline]]:
 
 def components(context: Context, metric: BaseMetric, *keys: str) -> Floats:
     """A stock metric's components for each recording."""
-    found: list[Any] = [metric.compute_components(r, h, uem=uem) for r, h, uem in inputs(context)]
-    return np.array([[parts[key] for key in keys] for parts in found], float)
+    return _table((metric.compute_components(r, h, uem=uem) for r, h, uem in inputs(context)), keys)
 
 
 def errors(context: Context, collar: Seconds, skip_overlap: bool) -> Floats:
@@ -51,7 +59,7 @@ def jaccard(context: Context) -> Floats:
         metric.compute_components(_named_by_time(r), _named_by_time(h), uem=uem)
         for r, h, uem in inputs(context)
     )
-    return np.array([[parts[key] for key in JACCARD] for parts in found], float)
+    return _table(found, JACCARD)
 
 
 def _named_by_time(annotation: Annotation) -> Annotation:
@@ -67,19 +75,62 @@ def coverage(context: Context) -> Floats:
     return _dominance(context, diarization.DiarizationCoverage())
 
 
-def segmentation(context: Context, kind: str) -> Floats:
-    metric = SegmentationCoverage() if kind == "coverage" else SegmentationPurity()
-    found: Iterator[Any] = (
-        metric.compute_components(r, h) if r and h else {} for r, h, _ in inputs(context)
+@once
+def speech(context: Context) -> Floats:
+    return components(context, DetectionPrecisionRecallFMeasure(), *RETRIEVAL)
+
+
+@once
+def overlap(context: Context) -> Floats:
+    metric = DetectionPrecisionRecallFMeasure()
+    found = (
+        metric.compute_components(r.get_overlap().to_annotation(), h.get_overlap().to_annotation(), uem=uem)
+        for r, h, uem in inputs(context)
     )
-    keys = "intersection duration", "total duration"
-    return np.array([[parts.get(key, 0) for key in keys] for parts in found], float)
+    return _table(found, RETRIEVAL)
+
+
+@once
+def changes(context: Context, tolerance: Seconds) -> Floats:
+    precision, recall = (
+        _table((metric.compute_components(*sides) for sides in _in_ticks(context)), BOUNDARIES)
+        for metric in (
+            SegmentationPrecision(tolerance * TICKS),
+            SegmentationRecall(tolerance * TICKS),
+        )
+    )
+    return np.column_stack([precision, recall[:, 1]])
+
+
+def segmentation(context: Context, kind: str, tolerance: Seconds = 0.5) -> Floats:
+    metric = (SegmentationCoverage if kind == "coverage" else SegmentationPurity)(tolerance * TICKS)
+    nothing = dict.fromkeys(PIECES, 0.0)
+    found = (metric.compute_components(r, h) if r and h else nothing for r, h in _in_ticks(context))
+    return _table(found, PIECES) / TICKS
+
+
+@once
+def _in_ticks(context: Context) -> list[tuple[Annotation, Annotation]]:
+    """Cut to the region, and in whole numbers: a gap of exactly the tolerance is then exact."""
+
+    def scaled(annotation: Annotation) -> Annotation:
+        tracks: Iterable[Any] = annotation.itertracks(yield_label=True)
+        return Annotation.from_records(
+            (Segment(round(own.start * TICKS), round(own.end * TICKS)), track, label)
+            for own, track, label in tracks
+        )
+
+    return [(scaled(r.crop(uem)), scaled(h.crop(uem))) for r, h, uem in inputs(context)]
+
+
+def _table(found: Iterable[Any], keys: Sequence[str]) -> Floats:
+    return np.array([[parts[key] for key in keys] for parts in found], float)
 
 
 def _dominance(context: Context, metric: diarization.DiarizationPurity) -> Floats:
     # These two ignore their `uem`, so the region is cut out first.
     found = (metric.compute_components(r.crop(uem), h.crop(uem)) for r, h, uem in inputs(context))
-    return np.array([[parts[key] for key in DOMINANCE] for parts in found], float)
+    return _table(found, DOMINANCE)
 
 
 def _annotations(overlay: Overlay, side: Side) -> list[Annotation]:

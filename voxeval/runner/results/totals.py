@@ -139,7 +139,8 @@ def why_incomplete(metric: Metric, scores: dict[str, Scores], chosen: list[int])
     if coverage is None:
         return ""
     answered, whole = coverage[chosen].T
-    if unanswered := np.count_nonzero((whole > 0) & (answered == 0)):
+    unanswered = np.count_nonzero((whole > 0) & (answered == 0))
+    if unanswered and not metric.may_find_none:
         return f"no output on {unanswered} of {len(chosen)}"
     if answered.sum() < LEAST_ANSWERED * whole.sum():
         return f"covers only {answered.sum() / whole.sum():.1%} of the reference"

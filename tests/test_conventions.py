@@ -45,8 +45,7 @@ def random_recording(rng):
         return [(rng.choice(names), s, round(s + rng.randrange(5, 900) / 100, 2)) for s in starts]
 
     reference, hypothesis = turns("abcd", 14), turns("vwxyz", 18)
-    # These times are off the turns' grid: md-eval -1 forgets an overlap that begins at a UEM's edge.
-    edges = [edge / 100 + 0.003 for edge in sorted(rng.sample(range(7000), 4))]
+    edges = [edge / 100 for edge in sorted(rng.sample(range(7000), 4))]
     uem = [(edges[0], edges[1]), (edges[2], edges[3])]
     for region in (timeline(uem), timeline(None)):
         sides = (annotation(merged(side)).crop(region) for side in (reference, hypothesis))
@@ -76,8 +75,8 @@ def test_random_input_equals_md_eval(write, convention, has_uem, collar, skip_ov
     recordings = [random_recording(rng) for _ in range(30)]
     recordings = [own for own in recordings if cut_and_merged(own[0], own[2])]
     *sides, regions = zip(*recordings, strict=True)
-    regions = regions if has_uem else [[(0, 100.003)]] * len(regions)
-    lines = (f"r{n} 1 {a:.3f} {b:.3f}\n" for n, spans in enumerate(regions) for a, b in spans)
+    regions = regions if has_uem else [[(0, 100)]] * len(regions)
+    lines = (f"r{n} 1 {a} {b}\n" for n, spans in enumerate(regions) for a, b in spans)
     uem = write("all.uem", "".join(lines))
     files = [write(f"{n}.rttm", as_rttm(side)) for n, side in enumerate(sides)]
     found = our_seconds(*files, uem if has_uem else None, collar, skip_overlap, convention)

@@ -146,8 +146,8 @@ def test_a_misspelt_option_raises(name):
 def test_a_segment_serves_as_the_uem(name):
     sides = annotation("a 0-3, b 2-6, a 6-12"), annotation("a 0-4, b 3-7, b 8-9, c 9-12")
     metric = getattr(metrics, name)()
-    found = metric(*sides, uem=Segment(2.5, 7), detailed=True)
-    assert found == metric(*sides, uem=timeline([(2.5, 7)]), detailed=True)
+    found = metric(*sides, uem=Segment(3.5, 7), detailed=True)
+    assert found == metric(*sides, uem=timeline([(3.5, 7)]), detailed=True)
     assert found != metric(*sides, detailed=True)
 
 

@@ -27,7 +27,9 @@ def md_eval(reference, hypothesis, uem, collar, skip_overlap):
     command = ["perl", MD_EVAL, "-r", reference, "-s", hypothesis, "-c", str(collar)]
     command += [*(["-u", uem] if uem else []), *(["-1"] if skip_overlap else [])]
     text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    return {key: float(re.search(rf"{line} TIME = *([\d.]+)", text)[1]) for key, line in LINES.items()}
+    return {
+        key: float(re.search(rf"{line} TIME = *([\d.]+)", text)[1]) for key, line in LINES.items()
+    }
 
 
 def our_seconds(reference, hypothesis, uem, collar, skip_overlap, convention):
@@ -38,7 +40,7 @@ def our_seconds(reference, hypothesis, uem, collar, skip_overlap, convention):
 
 
 def random_recording(rng):
-    """Reference, hypothesis and UEM. Between tied mappings md-eval chooses by chance, so none tie."""
+    """Reference, hypothesis and UEM, with no tie between mappings: md-eval has its own way."""
 
     def turns(names, count):
         starts = (rng.randrange(6000) / 100 for _ in range(count))
@@ -101,8 +103,14 @@ def test_real_corpora_equal_md_eval(data, write, corpus, skip_overlap):
 
 
 def test_diarizens_published_dscore_figures(data):
-    report = voxeval.score_diarization(data / "ami/reference", data / "ami/diarizen", convention="dscore")
-    assert [round(100 * report[name], 2) for name in ("der@0", "der@0.25", "jer")] == [17.5, 11.29, 23.83]
+    report = voxeval.score_diarization(
+        data / "ami/reference", data / "ami/diarizen", convention="dscore"
+    )
+    assert [round(100 * report[name], 2) for name in ("der@0", "der@0.25", "jer")] == [
+        17.5,
+        11.29,
+        23.83,
+    ]
 
 
 @given(turn_lists("abc", min_size=1), turn_lists("wxyz"))
@@ -116,14 +124,19 @@ def test_dscores_jer_is_the_least_of_any_mapping(reference, hypothesis):
         links = [(frames(reference, s), frames(hypothesis, c)) for c, s in mapping.items()]
         return 1 - sum(len(a & b) / len(a | b) for a, b in links) / len(speakers)
 
-    report = voxeval.score_diarization(annotation(reference), annotation(hypothesis), convention="dscore")
+    report = voxeval.score_diarization(
+        annotation(reference), annotation(hypothesis), convention="dscore"
+    )
     assert report["jer"] == pytest.approx(min(map(jer, mappings("wxyz", speakers))))
 
 
 @pytest.mark.parametrize("convention", ["md-eval", "dscore"])
 @given(turn_lists("abc", min_size=1), turn_lists("wxyz"), uems, st.booleans())
 def test_causes_add_up_and_other_metrics_stay(convention, reference, hypothesis, uem, skip_overlap):
-    sides, options = (annotation(reference), annotation(hypothesis)), {"uem": uem, "skip_overlap": skip_overlap}
+    sides, options = (
+        (annotation(reference), annotation(hypothesis)),
+        {"uem": uem, "skip_overlap": skip_overlap},
+    )
     total, usual = (
         voxeval.score_diarization(*sides, convention=name, **options).to_dict()["aggregate"]
         for name in (convention, "pyannote")

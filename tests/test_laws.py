@@ -1,4 +1,4 @@
-"""What a user takes the numbers to mean. Every metric of the registry that needs turns is held to it.
+"""What users take the numbers to mean. Every metric of the registry on turns is held to it.
 
 A corpus is a dict from a recording's id to its turns, each as (speaker, start, end).
 """
@@ -6,6 +6,7 @@ A corpus is a dict from a recording's id to its turns, each as (speaker, start, 
 import random
 
 import pytest
+from helpers import rttm
 
 import voxeval
 from voxeval.metrics.registry import FAMILIES, metrics_for
@@ -114,7 +115,9 @@ def test_perfect_is_perfect(corpora, score):
     rated = [metric for metric in METRICS if metric.better and report[metric.name] is not None]
     # By pyannote's definition this one fills short pauses in the reference alone.
     rated = [metric for metric in rated if metric.name != "changes_coverage"]
-    assert values(report, rated) == pytest.approx({m.name: int(m.better == "higher") for m in rated})
+    assert values(report, rated) == pytest.approx(
+        {m.name: int(m.better == "higher") for m in rated}
+    )
     assert len(rated) >= len(HEADLINES)
     assert not report.total.incomplete
 
@@ -173,3 +176,13 @@ def test_the_order_of_recordings_and_lines_does_not_matter(corpora, score):
         del expected[name]
     report = score(reference, shuffled(system))
     assert {name: report[name] for name in expected} == pytest.approx(expected)
+
+
+def test_two_clusters_that_never_stop_pass_no_gate(run, write):
+    """Each of Omar's turns touches Ines's speech, so the rule itself finds every segment right."""
+    reference = write("a.rttm", rttm("ines 0-10, omar 9-18, ines 18-30, omar 25-26"))
+    hypothesis = write("b.rttm", rttm("x 0-30, y 0-30.1"))
+    report = run.json("diarization", reference, hypothesis, "--target", 0.9, status=1)
+    assert report["aggregate"]["segment_accuracy"] == 1
+    assert report["aggregate"]["surplus_voices"] == pytest.approx(28 / 32)
+    assert "false overlap is 88%" in report["gates"][0]["reason"]

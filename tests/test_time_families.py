@@ -42,7 +42,9 @@ def stock_scores(reference, hypothesis, uem):
             expected[f"{family}/{key}"] = value if has else None
     for key in ("precision", "recall"):
         found = parts(getattr(segmentation, f"Segmentation{key.title()}")(0.5))
-        expected[f"changes/{key}"] = ratio(found["number of matches"], found["number of boundaries"])
+        expected[f"changes/{key}"] = ratio(
+            found["number of matches"], found["number of boundaries"]
+        )
     for key in ("purity", "coverage"):
         found = parts(getattr(segmentation, f"Segmentation{key.title()}")(0.5))
         expected[f"changes/{key}"] = ratio(found["intersection duration"], found["total duration"])
@@ -92,7 +94,9 @@ def test_the_overlap_class_takes_whole_diarizations():
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("truth", ["ines 0-6, omar 4-10", "speech 0-10", "<NA> 0-10", "a 0-5, <NA> 5-10"])
+@pytest.mark.parametrize(
+    "truth", ["ines 0-6, omar 4-10", "speech 0-10", "<NA> 0-10", "a 0-5, <NA> 5-10"]
+)
 @pytest.mark.parametrize("label", ["speech", "<NA>"])
 def test_detection_needs_no_names(run, write, engine, truth, label):
     files = write("a.rttm", rttm(truth)), write("b.rttm", rttm(f"{label} 2-11"))
@@ -117,13 +121,17 @@ def test_precision_on_almost_nothing_is_incomplete():
     timid = {id: annotation("x 5-10, y 5-10, y 10-11") for id in "pq"}
     total = voxeval.score_diarization(reference, timid, metrics=FAMILIES).to_dict()["aggregate"]
     assert total["detection"]["precision"] == total["changes"]["precision"] == 1
-    assert {"detection_precision", "changes_precision", "changes_purity"} <= set(total["incomplete"])
+    assert {"detection_precision", "changes_precision", "changes_purity"} <= set(
+        total["incomplete"]
+    )
 
 
 def test_finding_no_overlap_in_one_recording_is_an_answer():
     reference = {"p": annotation("a 0-10, b 5-20"), "q": annotation("a 0-10, b 9-20")}
     hypothesis = reference | {"q": annotation("a 0-10, b 10-20")}
-    total = voxeval.score_diarization(reference, hypothesis, metrics="overlap").to_dict()["aggregate"]
+    total = voxeval.score_diarization(reference, hypothesis, metrics="overlap").to_dict()[
+        "aggregate"
+    ]
     assert total["overlap"] == pytest.approx({"precision": 1, "recall": 5 / 6, "f": 10 / 11})
     assert not total["incomplete"]
 

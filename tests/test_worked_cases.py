@@ -107,7 +107,9 @@ def test_speaker_count_errors_do_not_cancel(score):
 
 
 def test_a_segments_index_is_its_place_in_the_file(score):
-    report = score(rttm("a 0-1", "r1") + rttm("a 8-9, b 0-2, a 4-5", "r2"), rttm("x 0-9", "r2"), "--details")
+    report = score(
+        rttm("a 0-1", "r1") + rttm("a 8-9, b 0-2, a 4-5", "r2"), rttm("x 0-9", "r2"), "--details"
+    )
     segments = at(report, "sessions/1/details")
     assert [(each["index"], each["start"]) for each in segments] == [(1, 0), (2, 4), (0, 8)]
 

@@ -46,6 +46,8 @@ class Metric(Struct, frozen=True):
         coverage: For a rate that counts only what the system answered, the name of the metric
             that says how much of the reference that was.
         may_find_none: A coverage of zero on one recording is an answer, and not a lack of output.
+        surplus: For a rate that a system could win by saying that everybody always speaks, the
+            name of the metric that says how much of that it did.
         headline: Leaderboards show it.
         by_group: Tables of groups show it, besides the headlines.
         ranks: It is the default for ranking systems and recordings. Tables show its `parts`.
@@ -67,6 +69,7 @@ class Metric(Struct, frozen=True):
     stock: Compute | None = None
     coverage: str = ""
     may_find_none: bool = False
+    surplus: str = ""
     headline: bool = False
     by_group: bool = False
     ranks: bool = False

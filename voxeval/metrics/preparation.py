@@ -7,7 +7,7 @@ from voxeval.metrics.clocks.shifting import shifted
 from voxeval.metrics.core.bridging import joined
 from voxeval.model.notes import counted
 from voxeval.model.options import Options
-from voxeval.model.privacy import anonymized
+from voxeval.model.privacy import anonymized_sides
 from voxeval.model.recording import Pair, Recording
 from voxeval.model.units import Seconds
 
@@ -16,7 +16,8 @@ def prepared(pair: Pair, options: Options) -> Pair:
     """Set nameless speech aside, hide names, bridge pauses and add the offset, which is seconds."""
     reference, hypothesis = pair.reference.as_reference(), pair.hypothesis
     if options.anonymize:
-        reference, hypothesis = anonymized(reference, "speaker"), anonymized(hypothesis, "cluster")
+        may_compare_names = bool(options.metrics)
+        reference, hypothesis = anonymized_sides(reference, hypothesis, may_compare_names)
     if options.bridge is not None:
         reference, hypothesis = (_bridged(side, options.bridge) for side in (reference, hypothesis))
     pair = replace(pair, reference=reference, hypothesis=hypothesis)

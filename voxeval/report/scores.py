@@ -175,8 +175,15 @@ def _settings(report: Report) -> Paragraph:
 
 
 def _gaps(total: Total, metrics: Sequence[Metric]) -> list[Block]:
-    gaps = dict.fromkeys(total.incomplete[m.name] for m in metrics if m.name in total.incomplete)
-    return [Paragraph(f"* Counts only what was answered: {gap}.") for gap in gaps]
+    gaps = dict.fromkeys(
+        (
+            "No fair score" if m.surplus else "Counts only what was answered",
+            total.incomplete[m.name],
+        )
+        for m in metrics
+        if m.name in total.incomplete
+    )
+    return [Paragraph(f"* {warning}: {gap}.") for warning, gap in gaps]
 
 
 def _blank(metric: Metric) -> list[str]:

@@ -56,7 +56,8 @@ def pieces(overlay: Overlay, tolerance: Seconds) -> Floats:
         starts = np.flatnonzero(own)
         largest = maxima(np.cumsum(own[cells]) - 1, lengths, len(starts))
         columns.append(totals(overlay.recording_of(starts), largest, len(overlay.pairs)))
-    return np.column_stack([*columns, overlay.total(weights, counted)]) / TICKS
+    columns.append(overlay.total(weights, counted))
+    return np.column_stack(columns) / TICKS
 
 
 def _cuts(counted: Bools, first: Ints, stop: Ints) -> Bools:

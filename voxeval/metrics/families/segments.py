@@ -3,13 +3,18 @@
 Source: VoxTerm's diarization scorer, github.com/dmarzzz/VoxTerm.
 """
 
+import numpy as np
+
 from voxeval.metrics.context import Context, once
 from voxeval.metrics.core.attribution import Attribution
+from voxeval.metrics.core.overlay import TICKS
 from voxeval.metrics.formulas import NUMBER, SECONDS, counts
 from voxeval.metrics.metric import Compute, Metric
 from voxeval.model.options import Options
+from voxeval.model.units import Floats
 
 _TABLE = "Speakers and segments"
+_SURPLUS = "surplus_voices"
 
 
 def metrics(options: Options) -> list[Metric]:
@@ -22,10 +27,21 @@ def metrics(options: Options) -> list[Metric]:
     kinds_of_time = "reference", "covered_ref", "correct_ref", "false_alarm", "predicted"
     seconds = [f"{kind}_seconds" for kind in kinds_of_time]
     return [
-        Metric("segment_accuracy", accuracy, "Segment accuracy", _TABLE, "higher", headline=True),
+        Metric(
+            "segment_accuracy",
+            accuracy,
+            "Segment accuracy",
+            _TABLE,
+            "higher",
+            surplus=_SURPLUS,
+            headline=True,
+        ),
         Metric("segment_coverage", coverage, "Segment coverage", _TABLE, "higher"),
-        Metric("duration_accuracy", duration, "Duration accuracy", _TABLE, "higher"),
+        Metric(
+            "duration_accuracy", duration, "Duration accuracy", _TABLE, "higher", surplus=_SURPLUS
+        ),
         Metric("speech_coverage", speech, "Speech coverage", better="higher"),
+        Metric(_SURPLUS, _surplus_voices, "Surplus voices", better="lower"),
         *(Metric(name, _sums(name), formula=NUMBER, unit="") for name in numbers),
         *(Metric(name, _sums(name), formula=SECONDS, unit="s") for name in seconds),
     ]
@@ -34,6 +50,14 @@ def metrics(options: Options) -> list[Metric]:
 @once
 def attribution(context: Context) -> Attribution:
     return Attribution(context.overlay)
+
+
+def _surplus_voices(context: Context) -> Floats:
+    """The seconds of second and further clusters that outnumber the speakers, over all speech."""
+    overlay = context.overlay
+    speakers = overlay.reference.active
+    surplus = np.maximum(overlay.hypothesis.active - np.maximum(speakers, 1), 0)
+    return counts(*(overlay.total(overlay.region, own) / TICKS for own in (surplus, speakers)))
 
 
 def _sums(*names: str) -> Compute:

@@ -84,7 +84,9 @@ def speech(context: Context) -> Floats:
 def overlap(context: Context) -> Floats:
     metric = DetectionPrecisionRecallFMeasure()
     found = (
-        metric.compute_components(r.get_overlap().to_annotation(), h.get_overlap().to_annotation(), uem=uem)
+        metric.compute_components(
+            r.get_overlap().to_annotation(), h.get_overlap().to_annotation(), uem=uem
+        )
         for r, h, uem in inputs(context)
     )
     return _table(found, RETRIEVAL)

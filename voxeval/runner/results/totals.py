@@ -13,6 +13,7 @@ from voxeval.metrics.row import Findings, Row
 from voxeval.model.units import Bools, Floats
 
 LEAST_ANSWERED = 0.5
+MOST_SURPLUS = 0.5
 
 
 class Scores(Struct, frozen=True):
@@ -134,7 +135,11 @@ def shown_parts(metric: Metric, counts: Floats) -> list[dict[str, float]]:
 
 
 def why_incomplete(metric: Metric, scores: dict[str, Scores], chosen: list[int]) -> str:
-    """A rate that counts only what was answered would reward a system for leaving things out."""
+    """Some rates would reward a system for leaving things out, or for naming everybody at once."""
+    if metric.surplus in scores and (voices := scores[metric.surplus].counts) is not None:
+        surplus, speech = voices[chosen].sum(axis=0)
+        if surplus > MOST_SURPLUS * speech > 0:
+            return f"its false overlap is {surplus / speech:.0%} of the reference's speech"
     coverage = scores[metric.coverage].counts if metric.coverage in scores else None
     if coverage is None:
         return ""

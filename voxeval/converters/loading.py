@@ -155,8 +155,19 @@ def load_speech(place: PathLike, options: Options | None = None) -> Loaded:
         except UnknownFormatError:
             raise error from None
         loaded.recordings |= {id: r.with_items_as_turns() for id, r in loaded.recordings.items()}
+    refuse_untimed(loaded)
     loaded.recordings |= {id: r.as_reference() for id, r in loaded.recordings.items() if r.captions}
     return loaded
+
+
+def refuse_untimed(loaded: Loaded) -> None:
+    """For a job that would pass on, or describe, times that the file does not give."""
+    for id, recording in loaded.recordings.items():
+        if recording.untimed:
+            raise InputError(
+                f"{loaded.paths[id]}: gives no end times, so it serves only to score words; "
+                "use the meeting's .vtt transcript"
+            )
 
 
 def load_annotations(path: PathLike) -> "dict[str, Annotation]":

@@ -5,6 +5,7 @@ from importlib import import_module
 
 from msgspec import Struct
 
+from voxeval.metrics import untimed
 from voxeval.metrics.clocks.search import with_found_offsets
 from voxeval.metrics.context import Context
 from voxeval.metrics.core.ranges import TooManyPairsError
@@ -47,14 +48,16 @@ def _measure_at_once(options: Options, pairs: Sequence[Pair]) -> Measured:
     before, after = (import_module(f"voxeval.metrics.{name}") for name in _TASKS[options.task])
     ids = a_few(pair.reference.id for pair in pairs)
     with located(ids):
-        pairs = with_found_offsets(pairs)
+        pairs = with_found_offsets(list(map(untimed.in_order_only, pairs)))
     context = Context([before.prepared(pair, options) for pair in pairs], options)
     counts = {}
     with located(ids):
         for metric in metrics_for(options):
             stock = metric.stock if options.engine == "pyannote" else None
-            counts[metric.name] = (stock or metric.compute)(context)
-        return Measured(after.describe(context), counts)
+            found = (stock or metric.compute)(context)
+            counts[metric.name] = untimed.without_time_counts(found, metric, pairs)
+        rows = map(untimed.without_time_findings, after.describe(context), pairs)
+        return Measured(list(rows), counts)
 
 
 def cost(options: Options, pair: Pair) -> float:

@@ -42,6 +42,7 @@ class Metric(Struct, frozen=True):
         unit: `%` means a fraction that tables show in percent.
         key: Its place in the JSON, if that is not its name.
         needs: What both sides must hold.
+        needs_times: A metric of words that also uses their times.
         stock: The same counts from pyannote.metrics' own code, for `--engine pyannote`.
         coverage: For a rate that counts only what the system answered, the name of the metric
             that says how much of the reference that was.
@@ -66,6 +67,7 @@ class Metric(Struct, frozen=True):
     unit: Literal["%", "ms", "s", ""] = "%"
     key: tuple[str, ...] = ()
     needs: Literal["turns", "words", "tiers"] = "turns"
+    needs_times: bool = False
     stock: Compute | None = None
     coverage: str = ""
     may_find_none: bool = False

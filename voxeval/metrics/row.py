@@ -88,7 +88,7 @@ class Row(Struct, frozen=True, omit_defaults=True):
 
     Attributes:
         speaker_mapping: Segment accuracy's mapping, from cluster to speaker.
-        timing: `audio`, or `wall-clock` for a live log.
+        timing: `audio`, `wall-clock` for a live log, or `none` if a side gives no end times.
         offset: The seconds that were added to the hypothesis's times.
         has_output: False if the system gave nothing for it.
         separate: It is in its group's total, but not in the overall total.

@@ -209,3 +209,7 @@ class Pair(Struct, frozen=True):
     @property
     def wall_clock(self) -> bool:
         return self.reference.wall_clock or self.hypothesis.wall_clock
+
+    @property
+    def untimed(self) -> bool:
+        return self.reference.untimed or self.hypothesis.untimed

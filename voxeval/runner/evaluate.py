@@ -108,12 +108,13 @@ def _pairs(corpus: Corpus, system: System) -> list[Pair]:
     options = corpus.options
     public_ids = stand_ins((session.id for session in corpus.sessions), "recording")
     transcribes = any(each.transcript is not None for each in system.hypotheses.values())
+    untimed = any(each.untimed for each in system.hypotheses.values())
     pairs = []
     for session in corpus.sessions:
         reference = session.reference
         hypothesis = system.hypotheses.get(session.id) or Recording.from_turns(session.id)
         if transcribes and hypothesis.transcript is None:  # it has missed every word here
-            hypothesis = replace(hypothesis, transcript=[])
+            hypothesis = replace(hypothesis, transcript=[], untimed=untimed and hypothesis.is_empty)
         if options.anonymize:
             reference = replace(reference, id=public_ids[session.id])
         offset = _offset(session, system, options)
@@ -151,11 +152,12 @@ def _with_session(
     in_all_scores: bool,
 ) -> Row:
     """Add what the metrics cannot know."""
+    lacks_text = not (in_all_scores or pair.untimed)
     notes = [*row.notes, *system.session_notes.get(session.id, ())]
     notes += counted(
         "Recordings with no hypothesis, scored as all missed", int(not pair.has_output)
     )
-    notes += counted("Recordings without text, left out of the word scores", int(not in_all_scores))
+    notes += counted("Recordings without text, left out of the word scores", int(lacks_text))
     notes += counted("Recordings reported separately, outside the total", int(session.separate))
     if session.count_is_lower_bound:
         notes.append(Note("Reference: the speaker count is only a lower bound"))

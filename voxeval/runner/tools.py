@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from voxeval.converters.discovery import PathLike, resolve
-from voxeval.converters.loading import Loaded, load, load_speech
+from voxeval.converters.loading import Loaded, load, load_speech, refuse_untimed
 from voxeval.converters.writing.protection import check_replaceable
 from voxeval.converters.writing.recordings import writer_for
 from voxeval.converters.writing.safely import write_files
@@ -48,6 +48,7 @@ def survey_files(places: list[PathLike], options: Options) -> list[dict[str, Any
     together = Loaded("")
     for place in places:
         loaded = load(place, options)
+        refuse_untimed(loaded)
         for id, recording in loaded.recordings.items():
             if together.paths.get(id) != loaded.paths[id]:  # two places may name one file
                 together.add(recording, loaded.paths[id])

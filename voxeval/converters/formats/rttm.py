@@ -7,20 +7,20 @@ rules applied once to each different id and name. Any other line is read by itse
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import count
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from voxeval.converters.formats import rttm_lines as rules
 from voxeval.converters.parsing.columns import Columns
-from voxeval.converters.parsing.turn_arrays import recordings_of_arrays
+from voxeval.converters.parsing.turn_arrays import numbered, recordings_of_arrays
 from voxeval.converters.parsing.values import clean_name
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError
 from voxeval.model.recording import Recording
-from voxeval.model.units import MAX_SECONDS, Ints, Span
+from voxeval.model.units import MAX_SECONDS, Floats, Ints, Span
 
 _TURN_LINE = re.compile(
     r"^[ \t]*(SPEAKER|SPKR-INFO|LANGUAGE)([ \t]+\S+){2}[ \t]+[-\d.<]\S*[ \t]+[-\d.<]", re.I | re.M
@@ -41,12 +41,13 @@ def read(source: Source) -> list[Recording]:
 
 def read_many(sources: Sequence[Source]) -> list[list[Recording]]:
     """Each file's recordings. Small files are much quicker to read together."""
-    texts = [_turns_as_speakers(source.text).rstrip() for source in sources]
-    sizes = [text.count("\n") + 1 for text in texts]
-    lines = _Lines(sum(sizes))
+    texts = [_turns_as_speakers(source.text) for source in sources]
+    if len(texts) > 1:
+        texts = [text.rstrip() for text in texts]
+    lines = _Lines()
     lines.read("\n".join(texts))
-    files = np.repeat(np.arange(len(sources)), sizes)
-    return lines.recordings(files, len(sources))
+    first_lines = np.cumsum([text.count("\n") + 1 for text in texts[:-1]], dtype=np.int64)
+    return lines.recordings(first_lines)
 
 
 def _turns_as_speakers(text: str) -> str:
@@ -54,84 +55,95 @@ def _turns_as_speakers(text: str) -> str:
     return text if _SPEAKER_LINE.search(text) else _LANGUAGE_LINE.sub("SPEAKER", text)
 
 
-class _Lines:
-    """What each line says. Its id and its name are numbers, or `_NONE`."""
+class _Block(Struct):
+    """What each of some lines says. Its id and its name are numbers, or `_NONE`."""
 
-    def __init__(self, size: int) -> None:
-        self.starts, self.ends = np.zeros(size), np.zeros(size)
-        self.ids, self.names = np.full(size, _NONE), np.full(size, _NONE)
+    starts: Floats
+    ends: Floats
+    ids: Ints
+    names: Ints
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self.blocks: list[_Block] = []
         self.id_numbers: dict[str, int] = defaultdict(count().__next__)
         self.name_numbers: dict[str, int] = defaultdict(count().__next__)
 
     def read(self, text: str) -> None:
-        done = reached = 0
-        while reached < len(text):
+        lines_before = reached = 0
+        while reached < len(text) or not self.blocks:
             stop = text.find("\n", reached + _BLOCK)
-            stop = len(text) if stop < 0 else stop
-            block = text[reached:stop]
-            self._read_block(lines := block.split("\n"), done, block.isascii())
-            done, reached = done + len(lines), stop + 1
+            stop = len(text) - text.endswith("\n") if stop < 0 else stop
+            part = text[reached:stop]
+            lines = part.split("\n")
+            self.blocks.append(self._block(lines, lines_before, part.isascii()))
+            lines_before, reached = lines_before + len(lines), stop + 1
 
-    def _read_block(self, lines: list[str], first: int, is_ascii: bool) -> None:
-        places = np.arange(first, first + len(lines))
-        if not (is_ascii and self._read_plain(lines, places)):
-            plain = [at for at, x in enumerate(lines) if x.startswith("SPEAKER") and x.isascii()]
-            if 0 < len(plain) < len(lines):
-                self._read_plain([lines[at] for at in plain], places[plain])
-        for place in places[self.ids[places] == _NONE].tolist():
+    def _block(self, lines: list[str], lines_before: int, is_ascii: bool) -> _Block:
+        block = self._plain(lines) if is_ascii else None
+        if block is None:
+            size = len(lines)
+            block = _Block(np.zeros(size), np.zeros(size), *np.full((2, size), _NONE))
+            places = [at for at, x in enumerate(lines) if x.startswith("SPEAKER") and x.isascii()]
+            if 0 < len(places) < size and (plain := self._plain([lines[at] for at in places])):
+                for column, part in zip(astuple(block), astuple(plain), strict=True):
+                    column[places] = part
+        for place in np.flatnonzero(block.ids == _NONE).tolist():
             try:
-                self._read_line(lines[place - first].split(), place)
+                self._read_line(lines[place].split(), block, place)
             except InputError as error:
-                raise InputError(f"line {place + 1}: {error}") from None
+                raise InputError(f"line {lines_before + place + 1}: {error}") from None
+        return block
 
-    def _read_plain(self, lines: list[str], places: Ints) -> bool:
-        """Take the lines that are plainly turns. False if they are not all of one form."""
-        with suppress(ValueError), np.errstate(all="ignore"):  # and so InputError too
-            if len(lines[0].split()) <= rules.SPEAKER:
-                return False
-            columns = Columns(lines, (rules.START, rules.DURATION))
+    def _plain(self, lines: list[str]) -> _Block | None:
+        """The lines that are plainly turns. None if the lines are not all of one form."""
+        if len(lines[0].split()) <= rules.SPEAKER:
+            return None
+        try:
+            columns = Columns(lines, (rules.START, rules.DURATION), rules.UNUSED)
             ids, id_of_line = columns.distinct(rules.ID, rules.ID + 1)
             names, name_of_line = columns.distinct(rules.SPEAKER)
             id_numbers = np.array([self.id_numbers[clean_name(id)] for (id,) in ids])
             name_numbers = np.array([self.name_numbers[rules.speaker(name)] for name in names])
-            starts = columns[rules.START]
+        except ValueError:  # an InputError too: read by itself, the line at fault will be named
+            return None
+        starts = columns[rules.START].copy()
+        with np.errstate(all="ignore"):
             ends = starts + columns[rules.DURATION]
-            in_range = (starts >= 0) & (starts <= ends) & (ends <= MAX_SECONDS)
-            plain = in_range & columns.whole & (columns[0] == b"SPEAKER")
-            self.starts[places], self.ends[places] = starts, ends
-            self.ids[places] = np.where(plain, id_numbers[id_of_line], _NONE)
-            self.names[places] = np.where(plain, name_numbers[name_of_line], _NONE)
-            return True
-        return False
+        in_range = (starts >= 0) & (starts <= ends) & (ends <= MAX_SECONDS)
+        plain = in_range & columns.whole & (columns[0] == b"SPEAKER")
+        numbers = id_numbers[id_of_line], name_numbers[name_of_line]
+        return _Block(starts, ends, *np.where(plain, numbers, _NONE))
 
-    def _read_line(self, fields: list[str], place: int) -> None:
+    def _read_line(self, fields: list[str], block: _Block, place: int) -> None:
         if rules.is_scored(fields):
-            self.starts[place], self.ends[place] = rules.times(fields)
-            self.ids[place] = self.id_numbers[clean_name(fields[rules.ID])]
+            block.starts[place], block.ends[place] = rules.times(fields)
+            block.ids[place] = self.id_numbers[clean_name(fields[rules.ID])]
             if fields[0].upper() == "SPEAKER":
-                self.names[place] = self.name_numbers[rules.speaker(fields[rules.SPEAKER :])]
+                block.names[place] = self.name_numbers[rules.speaker(fields[rules.SPEAKER :])]
 
-    def recordings(self, files: Ints, file_count: int) -> list[list[Recording]]:
-        """A recording for each id of each file."""
+    def recordings(self, first_lines: Ints) -> list[list[Recording]]:
+        """A recording for each id of each file, given where the second and later files begin."""
+        columns = zip(*map(astuple, self.blocks), strict=True)
+        starts, ends, line_ids, names = map(np.concatenate, columns)
         ids = list(self.id_numbers)
-        used = np.flatnonzero(self.ids != _NONE)
-        keys, owners = np.unique(files[used] * len(ids) + self.ids[used], return_inverse=True)
-        is_turn = self.names[used] != _NONE
+        used = np.flatnonzero(line_ids != _NONE)
+        files = np.searchsorted(first_lines, used, "right")
+        keys, owners = numbered(files * len(ids) + line_ids[used])
+        is_turn = names[used] != _NONE
         turns, spans = used[is_turn], used[~is_turn]
         recordings = recordings_of_arrays(
             [ids[key % len(ids)] for key in keys.tolist()],
-            owners[is_turn],
-            self.starts[turns],
-            self.ends[turns],
-            self.names[turns],
+            *(owners[is_turn], starts[turns], ends[turns], names[turns]),
             list(self.name_numbers),
         )
         unscored: dict[int, list[Span]] = defaultdict(list)
         for owner, place in zip(owners[~is_turn].tolist(), spans.tolist(), strict=True):
-            unscored[owner].append((float(self.starts[place]), float(self.ends[place])))
+            unscored[owner].append((float(starts[place]), float(ends[place])))
         for owner, own in unscored.items():
             recordings[owner] = replace(recordings[owner], unscored=own)
-        by_file: list[list[Recording]] = [[] for _ in range(file_count)]
+        by_file: list[list[Recording]] = [[] for _ in range(len(first_lines) + 1)]
         for key, recording in zip(keys.tolist(), recordings, strict=True):
             by_file[key // len(ids)].append(recording)
         return by_file

@@ -8,6 +8,7 @@ from voxeval.model.recording import UNATTRIBUTED
 from voxeval.model.units import Span
 
 ID, START, DURATION, SPEAKER = 1, 3, 4, 7  # the places of the fields
+UNUSED = 2, 5, 6
 
 _OTHER_TYPES = {
     *("SPKR-INFO", "SEGMENT", "NO_RT_METADATA", "LEXEME", "NON-LEX", "NON-SPEECH"),

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from voxeval.model.units import Ints
 
-_SAMPLE = 200  # lines, from which the columns' widths are guessed
+_SAMPLE = 50  # lines, from which the columns' widths are guessed
 _SPARE_WIDTH = 6
 
 
@@ -24,17 +24,19 @@ class Columns:
         ValueError: If the lines are not of that form, or a field in `numbers` is no number.
     """
 
-    def __init__(self, lines: list[str], numbers: Sequence[int]) -> None:
+    def __init__(self, lines: list[str], numbers: Sequence[int], unused: Sequence[int]) -> None:
         sample = [line.split() for line in lines[:: 1 + len(lines) // _SAMPLE]]
         widths = [max(map(len, column)) + _SPARE_WIDTH for column in zip(*sample, strict=True)]
         if not max(numbers) < len(widths) or sum(widths) > 500:
             raise ValueError("too few fields, or too wide ones")
+        widths = [1 if place in unused else width for place, width in enumerate(widths)]
         kinds = ["f8" if place in numbers else f"S{width}" for place, width in enumerate(widths)]
         self.table = np.loadtxt(lines, np.dtype(",".join(kinds)), comments=None, ndmin=1)
         if len(self.table) < len(lines):
             raise ValueError("a line is blank")
         self.edges = np.cumsum([0, *(np.dtype(kind).itemsize for kind in kinds)]).tolist()
-        last_bytes = [edge - 1 for at, edge in enumerate(self.edges[1:]) if at not in numbers]
+        texts = set(range(len(widths))) - {*numbers, *unused}
+        last_bytes = [self.edges[place + 1] - 1 for place in texts]
         self.bytes = self.table.view(np.uint8).reshape(len(lines), -1)
         self.whole = self.bytes[:, last_bytes].max(axis=1) == 0
 

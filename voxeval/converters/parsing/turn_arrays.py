@@ -26,7 +26,7 @@ def recordings_of_arrays(
     # Number the pairs of a recording and a name, in the order of both.
     order = sorted(range(len(names)), key=names.__getitem__)
     ranks = np.argsort(np.array(order, np.int64))
-    pairs, labels = np.unique(owners * len(names) + ranks[labels[kept]], return_inverse=True)
+    pairs, labels = numbered(owners * len(names) + ranks[labels[kept]])
     speakers = [names[order[rank]] for rank in (pairs % max(1, len(names))).tolist()]
     first_pairs = np.searchsorted(pairs, np.arange(len(ids) + 1) * len(names))
     first_turns = np.searchsorted(owners, np.arange(len(ids) + 1))
@@ -46,3 +46,11 @@ def recordings_of_arrays(
             ids, turn_ranges, pair_ranges, dropped, strict=True
         )
     ]
+
+
+def numbered(keys: Ints) -> tuple[Ints, Ints]:
+    """The different keys in order, and each key's index among them."""
+    # Neighbours are often equal, and then only the first needs to be sorted.
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    distinct, indexes = np.unique(keys[firsts], return_inverse=True)
+    return distinct, np.repeat(indexes, np.diff(firsts, append=len(keys)))

@@ -28,6 +28,7 @@ _INVISIBLE = re.compile("[\0\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u20
 _GROUPED = re.compile(r"\d{1,3}([,. '])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+|\d{1,3}([ '])\d{3}")
 _ERROR_CELL = re.compile(r"#(?:REF!|VALUE!|N/A|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|ERROR!)")
 _TOO_NARROW = re.compile(r"#{3,}\t")  # what a spreadsheet shows in a column that is too narrow
+_PLAIN_NAME = re.compile(r"[!-~]{1,200}")
 _MARKS = re.compile(r"[^\w\s\x00-\x7f]+")
 
 
@@ -99,6 +100,8 @@ def _offset(value: object) -> int:
 @lru_cache(maxsize=4096)
 def clean_name(name: Name) -> str:
     """One spelling for what looks the same: composed accents, single spaces, `2` for `2.0`."""
+    if isinstance(name, str) and _PLAIN_NAME.fullmatch(name):
+        return name
     text = _INVISIBLE.sub("", as_text(name))
     return " ".join(normal_form("NFC", text).split())
 

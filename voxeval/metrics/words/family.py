@@ -66,5 +66,6 @@ def _metric(name: str, title: str, formula: Formula, better: Any = "lower", **mo
     def compute(context: Context) -> Floats:
         return rows_of([scores.get(name) for scores in _scores(context)], formula)
 
+    more["needs_times"] = name.startswith("tc") or name == "wder_near_change"
     key = "words", name
     return Metric(name, compute, title, "Words", better, formula, key=key, needs="words", **more)

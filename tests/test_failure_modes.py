@@ -138,3 +138,16 @@ def test_stretches_are_merged_ranked_and_name_who_is_at_fault():
         ("missed", 2, 6, 3.75, ["pia"], []),
         ("false_alarm", 40, 41, 1, [], ["y"]),
     ]
+
+
+def test_a_short_live_log_with_uneven_delays_gets_its_shift(run, write):
+    reference = write("ref.rttm", rttm("a 0-9, b 9-14, a 14-26, c 26-33, b 33-39"))
+    # Three of the five changes of speaker are logged 21 s late, and the others 20 s and 22.5 s.
+    events = [{"t": 1_780_000_000, "kind": "session", "phase": "start"}] + [
+        {"t": 1_780_000_000 + time, "kind": "text", "speaker_id": id, "text": "hm"}
+        for time, id in [(21, 1), (29, 2), (35, 1), (48.5, 3), (54, 2), (58, 2)]
+    ]
+    log = write("live-events.jsonl", "\n".join(map(json.dumps, events)))
+    timing = at(run.json("diarization", reference, log), "aggregate/failure_modes/timing")
+    assert timing["best_shift"] == -21
+    assert timing["der_at_best_shift"] == pytest.approx(2.5 / 39)

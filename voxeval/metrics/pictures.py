@@ -7,7 +7,7 @@ import numpy as np
 
 from voxeval.metrics.context import Context
 from voxeval.metrics.core.overlay import TICKS, Overlay, Side
-from voxeval.metrics.diagnoses.diagnose import solo_time
+from voxeval.metrics.diagnoses.spreads import solo_time
 from voxeval.metrics.diagnoses.stretches import ErrorMap
 from voxeval.metrics.words.family import alignments
 from voxeval.model.units import Floats

@@ -37,11 +37,13 @@ def explained(
         for name in modes.__struct_fields__:
             yield name, getattr(modes, name).seconds, sentences.get(name, "")
         return
-    if findings.wrong_clock:
-        recordings = plural(findings.wrong_clock.recordings, "recording")
-        opening = f"The system's clock differs from the reference's in {recordings}."
-        closing = "No other cause is given for those errors."
-        yield "wrong_clock", modes.timing.seconds, f"{opening} {_shift(modes.timing)} {closing}"
+    if findings.wrong_clock and (timing := findings.wrong_clock.timing):
+        count = findings.wrong_clock.recordings
+        sentence = (
+            f"The system's clock differs from the reference's in {plural(count, 'recording')}, "
+            f"so no other cause is given there. {_shift(timing, is_one=count == 1)}"
+        )
+        yield "wrong_clock", timing.seconds, sentence
     elif "timing" in sentences:
         yield "timing", modes.timing.seconds, sentences["timing"]
     if findings.no_output:
@@ -124,11 +126,12 @@ def _wall_clock(modes: FailureModes, private: bool) -> str:
     return f"A live log's lines are not written when the speech happens. {_shift(modes.timing)}"
 
 
-def _shift(timing: Timing) -> str:
+def _shift(timing: Timing, is_one: bool = False) -> str:
+    amount = f"{timing.best_shift:+.2f} s"
+    shift = amount if is_one else f"the best shifts (median {amount})"
     return (
-        f"With {timing.best_shift:+.2f} s added to its times (the median, if there are several), "
-        f"DER there would be {timing.der_at_best_shift or 0:.1%}. "
-        "To score it so, use --offset auto."
+        f"With {shift} added to the system's times, DER there would be "
+        f"{timing.der_at_best_shift or 0:.1%}. To score it so, use --offset auto."
     )
 
 

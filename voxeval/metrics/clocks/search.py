@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from voxeval.metrics.clocks.live_logs import likely_shift
 from voxeval.metrics.clocks.shifting import shifted
 from voxeval.metrics.clocks.votes import LEAST_TURNS, voted_offsets
 from voxeval.metrics.context import Context
@@ -57,10 +58,13 @@ def best_shifts(context: Context) -> list[Shift]:
     guesses = np.full(len(before), np.nan)
     if (doubtful := edges.are_enough() & ~edges.agree()).any():
         guesses = voted_offsets(scoring.overlay, doubtful)
-    is_near = edges.lean() | [pair.wall_clock for pair in context.pairs]
-    if (is_near := is_near & np.isnan(guesses)).any():
+    if (is_near := edges.lean() & np.isnan(guesses)).any():
         guesses[is_near] = edges.medians()[is_near]
-    chosen = np.flatnonzero(np.abs(guesses) >= _LEAST_SHIFT).tolist()
+    guesses[np.abs(guesses) < _LEAST_SHIFT] = np.nan
+    for index, pair in enumerate(context.pairs):
+        if pair.wall_clock and np.isnan(guesses[index]):
+            guesses[index] = likely_shift(pair)
+    chosen = np.flatnonzero(~np.isnan(guesses)).tolist()
     found = list(before)
     for index, after in _refined(context, {index: guesses[index] for index in chosen}).items():
         errors, left_out = before[index].errors, before[index].total - after.total

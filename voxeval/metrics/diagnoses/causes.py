@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from voxeval.metrics.core.overlay import Side, in_seconds
 from voxeval.metrics.core.ranges import depth
+from voxeval.metrics.diagnoses.failure_modes import Timing
 from voxeval.metrics.diagnoses.stretches import ErrorMap
 from voxeval.model.units import Ints, Seconds
 
@@ -43,16 +44,21 @@ class Causes(Struct, frozen=True, gc=False):
         return cls(*(round(sum(column), 9) for column in columns))
 
 
-class Undiagnosed(Struct, frozen=True, gc=False):
+class Undiagnosed(Struct, frozen=True, omit_defaults=True, gc=False):
     """Recordings whose errors say nothing about the diarizer, and their part of the causes."""
 
     recordings: int
     causes: Causes
+    timing: Timing | None = None  # of a wrong clock
 
     @classmethod
     def pool(cls, items: Sequence[Self]) -> Self:
-        recordings = sum(item.recordings for item in items)
-        return cls(recordings, Causes.pool([item.causes for item in items]))
+        timings = [item.timing for item in items if item.timing]
+        return cls(
+            sum(item.recordings for item in items),
+            Causes.pool([item.causes for item in items]),
+            Timing.pool(timings) if timings else None,
+        )
 
 
 def causes(errors: ErrorMap) -> list[Causes]:

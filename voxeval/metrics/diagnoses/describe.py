@@ -82,5 +82,7 @@ def _findings(pair: Pair, causes: Causes, modes: FailureModes, speech: Seconds) 
         return Findings(causes, NO_DIAGNOSIS, speech, no_output=Undiagnosed(1, causes))
     if _is_wrong_clock(modes.timing.seconds, modes.timing.errors_at_best_shift):
         only_timing = replace(NO_DIAGNOSIS, timing=modes.timing)
-        return Findings(causes, only_timing, speech, wrong_clock=Undiagnosed(1, causes))
+        return Findings(
+            causes, only_timing, speech, wrong_clock=Undiagnosed(1, causes, modes.timing)
+        )
     return Findings(causes, modes, speech)

@@ -6,6 +6,7 @@ of schema 1.
 """
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -23,11 +24,17 @@ def _rate(part: float, whole: float) -> float | None:
 
 
 def _sums(items: Sequence[Struct], *names: str) -> list[Any]:
-    return [round(sum([getattr(item, name) for item in items]), 9) for name in names]
+    return [round(sum(map(attrgetter(name), items)), 9) for name in names]
+
+
+def cost_of(items: Iterable[Costly]) -> Seconds:
+    """Their seconds together."""
+    return round(sum(item.seconds for item in items), 9)
 
 
 def costliest(items: Iterable[Costly]) -> list[Costly]:
-    return sorted(items, key=lambda item: -item.seconds)[:LISTED]
+    """The few that a report lists."""
+    return sorted(items, key=attrgetter("seconds"), reverse=True)[:LISTED]
 
 
 class Errors(Struct, frozen=True, gc=False):
@@ -108,6 +115,8 @@ class Split(Struct, frozen=True, gc=False):
 
 
 class SplitSpeakers(Struct, frozen=True, gc=False):
+    """How many people are split, and the costliest of them."""
+
     seconds: Seconds
     count: int
     speakers: list[Split]
@@ -136,6 +145,8 @@ class ConfusedPair(Struct, frozen=True, gc=False):
 
 
 class MergedSpeakers(Struct, frozen=True, gc=False):
+    """How many clusters hold several people, and the costliest clusters and pairs."""
+
     seconds: Seconds
     count: int
     clusters: list[Merge]
@@ -209,6 +220,8 @@ class ClusterDrift(Struct, frozen=True, gc=False):
 
 
 class FailureModes(Struct, frozen=True, gc=False):
+    """All seven, of one recording or pooled."""
+
     overlap: Overlap
     backchannels: Backchannels
     split_speakers: SplitSpeakers

@@ -27,6 +27,8 @@ def remarks(context: Context) -> list[list[Note]]:
         found, context.pairs, people(context)[0].tolist(), strict=True
     ):
         notes += _cautions(pair, speakers)
+        if context.options.offset == "auto" and pair.offset == 0:
+            notes.append(Note("Recordings in which no offset was found, so none was added", 1))
     if moved := {index: pair for index, pair in enumerate(context.pairs) if pair.offset}:
         for index, notes in zip(moved, _on_offsets(list(moved.values())), strict=True):
             found[index] += notes

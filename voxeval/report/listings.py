@@ -42,6 +42,7 @@ def published(benchmarks: list[dict[str, Any]]) -> list[Block]:
         Table(["Name", "Benchmark", "Files", *headers], rows, text_columns=(0, 1)),
         Paragraph("Pooled, with no collar and with overlap scored. Sources:"),
         Bullets([f"[{number}] {source}" for number, source in enumerate(sources, 1)]),
+        *(Paragraph(each["caveat"]) for each in benchmarks if each["caveat"]),
     ]
 
 
@@ -65,7 +66,7 @@ def published_beside(reports: dict[str, Report]) -> list[Block]:
     return [
         heading,
         Table(["System", "DER %", "Source"], rows, text_columns=(0, 2)),
-        Paragraph(note),
+        Paragraph(f"{note} {first.caveat}" if first.caveat else note),
     ]
 
 

@@ -55,6 +55,8 @@ def remarks(summary: Summary) -> list[str]:
     lines = ["The macro average gives every corpus the same weight."]
     if any(report.total.without_output for e in experiments for report in e.systems.values()):
         lines.append(f"{_LACKS_OUTPUT} The system gave no output for some recordings.")
+    besides = (each.systems[each.baseline].published for each in experiments)
+    lines += dict.fromkeys(b.caveat for b in besides if b and b.comparable and b.caveat)
     settings = {e.name: settings_line(e.systems[e.baseline]) for e in experiments}
     if len(set(settings.values())) == 1:
         return [*lines, settings[experiments[0].name]]

@@ -23,6 +23,7 @@ class Beside(Struct, frozen=True):
         reasons: What differs.
         der: This run's, with no collar and with overlap scored.
         systems: The published scores, each with its source.
+        caveat: What limits the comparison even with the same reference.
     """
 
     benchmark: str
@@ -31,6 +32,7 @@ class Beside(Struct, frozen=True):
     reasons: list[str]
     der: float | None
     systems: list[dict[str, Any]]
+    caveat: str | None = None
 
 
 @cache
@@ -56,8 +58,8 @@ def benchmark(name: str) -> dict[str, Any]:
     if "card" in entry:
         rates = {key: round(percent / 100, 4) for key, percent in entry["card"].items()}
         systems.insert(0, {"name": _README_SYSTEMS[0], **rates, "source": sources["card"]})
-    reference = {key: entry.get(key) for key in ("title", "recordings", "speech", "speakers")}
-    return {"benchmark": name.lower(), **reference, "systems": systems}
+    facts = {key: entry.get(key) for key in ("title", "recordings", "speech", "speakers", "caveat")}
+    return {"benchmark": name.lower(), **facts, "systems": systems}
 
 
 def follows_its_rules(options: Options) -> bool:
@@ -88,5 +90,12 @@ def beside(name: str, total: Total) -> Beside:
         reasons.append(
             f"speakers summed over recordings: {speakers:.0f} here, {known['speakers']} published"
         )
-    comparable, der = not reasons if has_size else None, total.values[PUBLISHED_DER]
-    return Beside(known["benchmark"], known["title"], comparable, reasons, der, known["systems"])
+    return Beside(
+        known["benchmark"],
+        known["title"],
+        comparable=not reasons if has_size else None,
+        reasons=reasons,
+        der=total.values[PUBLISHED_DER],
+        systems=known["systems"],
+        caveat=known["caveat"],
+    )

@@ -297,7 +297,9 @@ def test_a_failed_command_fails_a_run_of_paired_recordings(run, write, config):
 
 
 # The command starts a worker, which holds a lock for as long as it lives.
-PARENT = "import subprocess, sys\nsubprocess.Popen([sys.executable, '-S', 'worker.py', *sys.argv[2:]]).wait()"
+PARENT = """
+import subprocess, sys
+subprocess.Popen([sys.executable, "-S", "worker.py", *sys.argv[2:]]).wait()"""
 WORKER = """
 import fcntl, signal, sys, time
 def clean_up(*_):

@@ -28,7 +28,8 @@ def convert(source: str, output: str, **values: Any) -> None:
     from voxeval.runner import tools
 
     notes = tools.convert(source, resolve(output), make_options(DIARIZATION, **given(values)))
-    show("".join(f"{printable(str(line))}\n" for line in [f"Wrote {output}", *notes]))
+    done = "Wrote the anonymised file" if values["anonymize"] else f"Wrote {output}"
+    show("".join(f"{printable(str(line))}\n" for line in [done, *notes]))
 
 
 @click.command(short_help="List recordings by how often the speaker changes.")

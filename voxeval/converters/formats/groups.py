@@ -1,9 +1,12 @@
 """A table that gives each recording a group: a column of ids, and a column of groups."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PureWindowsPath
 
+from voxeval.converters.loading import short_id
 from voxeval.converters.parsing.table import SEPARATORS, split_records
 from voxeval.converters.parsing.values import clean_name
 from voxeval.converters.source import Source
@@ -16,39 +19,55 @@ _Rows = dict[int, list[str]]
 def read(path: Path, column: str | None, ids: Collection[str], options: Options) -> dict[str, str]:
     """The group of each id. The column of ids is the one that holds the most of `ids`."""
     with located(path):
-        rows, id_place = _rows(Source.read(path, options).lines, ids)
-        listed = {n: row for n, row in rows.items() if row[id_place:] and row[id_place] in ids}
-        above = (row for number, row in rows.items() if number < min(listed))
-        header = next((row for row in above if sum(map(bool, row)) > 1), [])
-        place = _group_place(header, listed, id_place, column)
+        id_in = partial(_id_in, ids=ids, options=options)
+        rows, id_place = _rows(Source.read(path, options).lines, id_in, ids)
+        found = {n: id_in(_cell(row, id_place)) for n, row in rows.items()}
+        listed = {number: rows[number] for number, id in found.items() if id}
+        first = min(listed)
+        above = [row for number, row in rows.items() if number < first]
+        place = _group_place(above, listed, id_place, column)
         groups: dict[str, str] = {}
         for number, row in listed.items():
-            group = "".join(row[place : place + 1])
-            if groups.setdefault(row[id_place], group) != group:
-                raise InputError(f"line {number}: gives {quoted(row[id_place])} a second group")
+            group = _cell(row, place)
+            if groups.setdefault(found[number], group) != group:
+                raise InputError(f"line {number}: gives {quoted(found[number])} a second group")
         return groups
 
 
-def _rows(lines: list[str], ids: Collection[str]) -> tuple[_Rows, int]:
+def _id_in(cell: str, ids: Collection[str], options: Options) -> str:
+    """The recording that a cell names, by its id or by its file. Empty if there is none."""
+    stem = PureWindowsPath(cell).stem if cell not in ids else cell  # it knows both separators
+    spellings = cell, stem, short_id(cell, options), short_id(stem, options)
+    return next((id for id in spellings if id in ids), "")
+
+
+def _cell(row: list[str], place: int) -> str:
+    return row[place] if place < len(row) else ""
+
+
+def _rows(lines: list[str], id_in: Callable[[str], str], ids: Collection[str]) -> tuple[_Rows, int]:
     for separator in SEPARATORS:
         with suppress(InputError):  # quotes make sense under the right separator only
             rows = {n: list(map(clean_name, row)) for n, row in split_records(lines, separator, 0)}
-            places = [at for row in rows.values() for at, cell in enumerate(row) if cell in ids]
-            if places:
-                return rows, max(sorted(set(places)), key=places.count)
+            places = Counter(
+                at for row in rows.values() for at, cell in enumerate(row) if id_in(cell)
+            )
+            if places and any(len(row) > 1 for row in rows.values()):
+                return rows, max(sorted(places), key=places.__getitem__)
     raise InputError(
-        f"has no column with the recordings' ids, such as {a_few(map(quoted, ids), 1)}"
+        f"needs a column of groups and one of recordings' ids ({a_few(map(quoted, sorted(ids)))})"
     )
 
 
-def _group_place(header: list[str], rows: _Rows, id_place: int, column: str | None) -> int:
-    headings = [heading.lower() for heading in header]
-    filled = {at for row in rows.values() for at, cell in enumerate(row) if cell} - {id_place}
-    wanted = (column or "group").lower()
-    if wanted in headings:
-        return headings.index(wanted)
+def _group_place(above: list[list[str]], rows: _Rows, id_place: int, column: str | None) -> int:
+    wanted = clean_name(column or "group").lower()
+    headers = [[heading.lower() for heading in row] for row in above if sum(map(bool, row)) > 1]
+    for headings in headers:  # a title may stand above the real one
+        if wanted in headings:
+            return headings.index(wanted)
     if column:
-        raise unknown("column", column, headings)
+        raise unknown("column", column, headers[0] if headers else [])
+    filled = {at for row in rows.values() for at, cell in enumerate(row) if cell} - {id_place}
     if len(filled) != 1:
         raise InputError(
             "does not show which column holds the groups; head it `group`, or write FILE.csv:COLUMN"

@@ -1,5 +1,6 @@
 """A batch config: its keys, and reading it with its included file."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
@@ -112,8 +113,7 @@ def _read(path: Path) -> dict[str, Any]:
         except RecursionError:
             raise InputError(TOO_DEEP) from None
         except ValueError as error:
-            hint = "; write a path with / or in 'single quotes'" if "\\" in text else ""
-            raise InputError(f"not valid TOML: {error}{hint}") from None
+            raise InputError(f"not valid TOML: {error}{_hint(text, str(error))}") from None
         folder = path.absolute().parent
         values = _table(values, Config, folder)
         if "corpus" in values:
@@ -129,6 +129,14 @@ def _read(path: Path) -> dict[str, Any]:
             listed = gates if isinstance(gates, list) else [gates]  # headed [gates]
             values["gates"] = [_table(gate, Gate, folder) for gate in listed]
         return values
+
+
+def _hint(text: str, error: str) -> str:
+    """The line itself, quoted so that an invisible character shows."""
+    number = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(number[1]) - 1] if number else ""
+    remedy = "; write a path with / or in 'single quotes'" if "\\" in line else ""
+    return f", in {quoted(line)}{remedy}" if line else ""
 
 
 def _refuse_dotted_name(kind: str, name: str, entry: object) -> None:

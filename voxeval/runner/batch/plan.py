@@ -1,6 +1,9 @@
 """A config checked and made ready: its corpus with the references read, but no output yet."""
 
+import os
+import re
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 
 from voxeval.converters.loading import Loaded
@@ -21,13 +24,14 @@ class Plan:
     """A config with its corpus.
 
     Attributes:
+        files: The config, and the file that it includes.
         sessions: All that the config has. The corpus keeps those that are scored.
         places: The files, folders and globs that the config names.
         shown_names: The systems' stand-ins, in an anonymous run.
     """
 
-    def __init__(self, path: Path, config: Config, corpus: Corpus) -> None:
-        self.path, self.config, self.corpus = path, config, corpus
+    def __init__(self, files: list[Path], config: Config, corpus: Corpus) -> None:
+        self.path, self.files, self.config, self.corpus = files[0], files, config, corpus
         self.references: Loaded = read_sessions(config, corpus)
         self.sessions: list[Session] = corpus.sessions
         self.places = config.places()
@@ -54,17 +58,12 @@ def make_plan(path: Path, pictures: bool, may_import: bool) -> Plan:
     config, files = read_config(path)
     with located(path):
         options = _options(config, pictures)
-        if named := [code for code in (options.normalize, *options.metrics) if is_code(code)]:
-            if not may_import:
-                raise InputError(
-                    f"names code to import ({quoted(named[0])}); add --run to allow it"
-                )
-            for file in files:
-                search_in(file.absolute().parent)
+        if (named := _code(options)) and not may_import:
+            raise InputError(f"names code to import ({quoted(named[0])}); add --run to allow it")
         corpus = Corpus(config.name or path.stem, options, gates=list(config.gates))
         corpus.metric, corpus.published = config.metric, config.published
         corpus.inputs += files
-        plan = Plan(path, config, corpus)
+        plan = Plan(files, config, corpus)
         config.systems = with_sweeps(config, [session.id for session in plan.sessions])
         if not config.systems:
             raise InputError("names no system; add a [systems.NAME] table with its `hypothesis`")
@@ -104,6 +103,26 @@ def check_plan(plan: Plan) -> None:
             compared = [name for name in systems if gate.system in (None, name)]
             if gate.max_regression is not None and compared == [corpus.baseline]:
                 raise InputError("`max_regression` needs a system besides the baseline")
+
+
+def find_code(plans: Iterable[Plan]) -> None:
+    """Let each config's modules be found beside it. Python can hold only one of each name."""
+    found: dict[str, Path] = {}
+    for plan in plans:
+        modules = [re.split("[.:]", name)[0] for name in _code(plan.corpus.options)]
+        for module, file in product(modules, plan.files):
+            folder = file.absolute().parent
+            search_in(folder)
+            is_here = os.path.exists(folder / f"{module}.py")  # noqa: PTH110
+            if is_here and not found.setdefault(module, folder).samefile(folder):
+                raise InputError(
+                    f"two modules are named {quoted(module)}, in {found[module]} and {folder}; "
+                    "rename one"
+                )
+
+
+def _code(options: Options) -> list[str]:
+    return [str(name) for name in (options.normalize, *options.metrics) if is_code(name)]
 
 
 def _options(config: Config, pictures: bool) -> Options:

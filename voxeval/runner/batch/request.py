@@ -10,7 +10,7 @@ from voxeval.model.errors import InputError, located, unknown
 from voxeval.model.notes import Note, counted, gather
 from voxeval.runner import selection
 from voxeval.runner.batch import anonymous, safety, systems
-from voxeval.runner.batch.plan import Plan, check_plan, make_plan
+from voxeval.runner.batch.plan import Plan, check_plan, find_code, make_plan
 from voxeval.runner.gates import Gate
 from voxeval.runner.study import Corpus, Study
 from voxeval.runner.workers import Workers
@@ -36,6 +36,10 @@ def study_of(paths: Sequence[Path], request: Request, workers: Workers) -> Study
     if request.force and not request.run:
         raise InputError("--force remakes outputs, so it needs --run")
     plans = [_plan(path, request) for path in paths]
+    find_code(plans)
+    for plan in plans:
+        with located(plan.path):
+            check_plan(plan)
     _name_apart(plans)
     work = _chosen(plans, request)
     if request.anonymize:
@@ -79,8 +83,6 @@ def _plan(path: Path, request: Request) -> Plan:
     plan.corpus.metric = request.metric or plan.corpus.metric
     if request.max_regression is not None:
         plan.corpus.gates.append(Gate(max_regression=request.max_regression))
-    with located(path):
-        check_plan(plan)
     return plan
 
 

@@ -1,16 +1,20 @@
 """The keys of a config: options, offsets, sweeps, sessions by glob, groups, gates and code."""
 
 import json
+import re
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from helpers import at, rttm
+from helpers import ROOT, at, rttm
 
 from voxeval.model.options import ALIGNMENT, DIARIZATION, FLAGS, flags_of
+from voxeval.runner.batch import config
 from voxeval.runner.batch.plan import make_plan
+from voxeval.runner.gates import Gate
 
-FOLDER = "calls [2024] *é"[: -2 if sys.platform == "win32" else None].strip()
+FOLDER = "calls [2024] é"
 LENGTHS = {"call_1": 10, "call_2": 10, "talk_1": 80}
 CORPUS = '[corpus]\nreference = "ref.rttm"\n'
 BASE = '[systems.base]\nhypothesis = "base.rttm"\n'
@@ -78,12 +82,31 @@ def test_every_option_is_a_key(save, key):
     save("groups.csv", "id,room\ncall_1,a\n")
     save("phones.yaml", "aa: a\n")
     save("text/a.txt", "tea")
-    save("a.ctm", "a 1 0 1 tea\n")
+    save("a.phn", "0 16000 aa\n")
     save("a.tsv", "start\tend\talignment-start\talignment-end\tcontent\n0\t1\t0\t3\ttea\n")
     corpus = CORPUS if task == DIARIZATION else CORPUS.replace("ref.rttm", "a.tsv")
+    corpus = corpus.replace("a.tsv", "a.phn") if key in ("tier", "phone_map") else corpus
     path = save("c.toml", f'task = "{task}"\n{key.replace("_", "-")} = {written}\n{corpus}{BASE}')
     found = getattr(make_plan(path, False, may_import=False).corpus.options, key)
     assert found == (str(path.parent / meant) if isinstance(meant, Path) else meant)
+
+
+def test_the_manual_lists_every_key_and_its_examples_run(run, write):
+    pages = [
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("config.md", "running-systems.md")
+    ]
+    tables = config.CorpusEntry, config.SessionEntry, config.SystemEntry, Gate
+    keys = [*FLAGS, *(key for table in tables for key in table.__struct_fields__)]
+    assert [key for key in keys if f"`{key}`" not in pages[0]] == []
+    sweep, command = (re.search(r"(?s)```toml\n(.*?)```", page)[1] for page in pages)
+    shutil.copytree(ROOT / "benchmarks/demo", "benchmarks/demo")
+    found = run.json("batch", write("sweep.toml", sweep))["experiments"][0]
+    assert (found["ranking"], len(found["gates"])) == (["improved", "retuned", "old"], 1)
+    write("labels/a.rttm", rttm("ines 0-10", "a"))
+    write("audio/a.wav", rttm("x 0-9", "a"))
+    write("diarize.py", "import shutil, sys; shutil.copy(*sys.argv[2:])")
+    path = write("run.toml", command.replace('"python"', json.dumps(sys.executable)))
+    assert missed(run.json("batch", path, "--run")["experiments"][0]) == {"mine": 1}
 
 
 def test_offsets_of_sessions_and_systems_add_up(batch, save):

@@ -26,18 +26,19 @@ EMPTY = Checksum(hashlib.sha256().hexdigest())
 def checksum(path: Path, earlier: Checksum | None = None) -> Checksum | None:
     """Of a file, or of all that a folder holds. None if there is nothing to read."""
     try:
-        files = sorted(islice(_files(path), _MOST_FILES + 1))
+        files = dict(islice(_files(path), _MOST_FILES + 1))
         if not 0 < len(files) <= _MOST_FILES:
             return None
-        stats = [file.stat() for file in files]
-        if sum(stat.st_size for stat in stats) < _LARGE:
-            return Checksum(_content(path, files))
-        facts = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats]
-        stamp = _hash((facts, _names(path, files)))
+        names = tuple(sorted(files))
+        if sum(stat.st_size for stat in files.values()) < _LARGE:
+            return Checksum(_content(path, names))
+        stamp = _hash(
+            sorted((n, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for n, s in files.items())
+        )
         if earlier and earlier.stamp == stamp:
             return earlier
-        return Checksum(_large_content(path, tuple(files), stamp), stamp)
-    except (OSError, ValueError):  # most arguments are no paths at all
+        return Checksum(_large_content(path, names, stamp), stamp)
+    except OSError:
         return None
 
 
@@ -46,29 +47,30 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _files(path: Path) -> Iterator[Path]:
+def _files(path: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """Each file's name below the path, which is empty for the path itself."""
     if path.is_file():
-        yield path
-    for root, folders, names in os.walk(path):
-        folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
-        shown = (Path(root, name) for name in names if not name.startswith("."))
-        yield from filter(Path.is_file, shown)
+        yield "", path.stat()
+        return
+    for entry in list(os.scandir(path)):
+        if entry.name.startswith((".", "__pycache__")):
+            continue
+        if entry.is_file():
+            yield entry.name, entry.stat()
+        elif entry.is_dir(follow_symlinks=False):
+            yield from ((f"{entry.name}/{name}", stat) for name, stat in _files(Path(entry)))
 
 
-def _content(path: Path, files: list[Path]) -> str:
-    if files == [path]:
+def _content(path: Path, names: tuple[str, ...]) -> str:
+    if names == ("",):
         return sha256(path)
-    return _hash((_names(path, files), list(map(sha256, files))))
+    return _hash([(name, sha256(path / name)) for name in names])
 
 
 @lru_cache(maxsize=1024)
-def _large_content(path: Path, files: tuple[Path, ...], stamp: str) -> str:
+def _large_content(path: Path, names: tuple[str, ...], stamp: str) -> str:
     """Every session's command names the same model."""
-    return _content(path, list(files))
-
-
-def _names(path: Path, files: list[Path]) -> list[str]:
-    return [file.relative_to(path).as_posix() for file in files]
+    return _content(path, names)
 
 
 def _hash(value: object) -> str:

@@ -1,8 +1,9 @@
 """The hidden record beside an output, which says what the output was made from."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +17,7 @@ from voxeval.runner.commands.checksums import Checksum, checksum
 from voxeval.runner.commands.command import Command
 
 State = Literal["absent", "foreign", "stale", "finished"]
+_Reader = Callable[[Path, Checksum | None], Checksum | None]
 
 SCHEMA = 2
 PROOF = 2  # one change during a run may be the user's edit, but two show that the command writes
@@ -63,10 +65,13 @@ def audio_path(command: Command) -> str:
 
 
 def named_checksums(
-    command: Command, earlier: dict[str, Checksum], left_out: Collection[str] = ()
+    command: Command,
+    earlier: dict[str, Checksum],
+    left_out: Collection[str] = (),
+    read: _Reader = checksum,
 ) -> dict[str, Checksum]:
     paths = {text: path for text, path in command.named_paths().items() if text not in left_out}
-    return {text: own for text in paths if (own := checksum(paths[text], earlier.get(text)))}
+    return {text: own for text in paths if (own := read(paths[text], earlier.get(text)))}
 
 
 def states_of(
@@ -77,7 +82,8 @@ def states_of(
     written = _written_by_itself(
         record for command, record in records if record and record.command == command.arguments
     )
-    return [_state(command, written, may_upgrade) for command in commands]
+    read_once = cache(checksum)
+    return [_state(command, written, read_once, may_upgrade) for command in commands]
 
 
 def _written_by_itself(records: Iterable[Record]) -> set[str]:
@@ -90,7 +96,7 @@ def _written_by_itself(records: Iterable[Record]) -> set[str]:
     }
 
 
-def _state(command: Command, written: set[str], may_upgrade: bool) -> State:
+def _state(command: Command, written: set[str], read: _Reader, may_upgrade: bool) -> State:
     if not os.path.lexists(command.output):
         return "absent"
     record, output = read_record(command), checksum(command.output)
@@ -105,7 +111,7 @@ def _state(command: Command, written: set[str], may_upgrade: bool) -> State:
         if not may_upgrade:
             return "finished"
     # A model may be archived after a run. What was made from it still stands.
-    files = named_checksums(command, record.files, written)
+    files = named_checksums(command, record.files, written, read)
     earlier = {text: own.sha256 for text, own in record.files.items()}
     if record.schema > 1 and any(earlier.get(text) != files[text].sha256 for text in files):
         return "stale"

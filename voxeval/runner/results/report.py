@@ -148,4 +148,6 @@ def recorded_options(options: Options) -> Options:
     }
     kept["normalize"] = name_of(options.normalize)
     kept["metrics"] = tuple(map(name_of, options.metrics))
+    if options.anonymize and (options.tier or "words").lower() not in ("words", "phones"):
+        kept["tier"] = "anonymised"  # a tier is often named after its speaker
     return Options(task=options.task, details=options.details, **kept)

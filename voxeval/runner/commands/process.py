@@ -47,7 +47,7 @@ def run_program(
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         try:
-            return process.wait(timeout), round(time.perf_counter() - began, 3)
+            return _wait(process, timeout), round(time.perf_counter() - began, 3)
         except KeyboardInterrupt as interrupt:
             by_ctrl_c = not isinstance(interrupt, _Terminated)
             raise
@@ -89,6 +89,16 @@ def _first_signal_interrupts() -> Iterator[None]:
 
 if sys.platform == "win32":
 
+    def _wait(process: subprocess.Popen[bytes], timeout: Seconds | None) -> int:
+        """In short steps, because Ctrl-C does not interrupt a wait here."""
+        began = time.monotonic()
+        while True:
+            try:
+                return process.wait(0.1)
+            except subprocess.TimeoutExpired:
+                if timeout is not None and time.monotonic() - began > timeout:
+                    raise
+
     def _end_group(process: subprocess.Popen[bytes], by_ctrl_c: bool) -> None:
         try:
             with suppress(OSError, subprocess.TimeoutExpired):
@@ -101,6 +111,9 @@ if sys.platform == "win32":
             process.wait()
 
 else:
+
+    def _wait(process: subprocess.Popen[bytes], timeout: Seconds | None) -> int:
+        return process.wait(timeout)
 
     def _end_group(process: subprocess.Popen[bytes], by_ctrl_c: bool) -> None:
         # Ctrl-C is passed on as it is, since a Python program cleans up after it.

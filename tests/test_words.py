@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 
 import pytest
 from helpers import at, seglst
@@ -30,12 +31,12 @@ def transcripts(names):
     return st.lists(segment, min_size=1, max_size=7)
 
 
-def api_words(folder, reference, hypothesis):
-
+def api_words(folder, reference, hypothesis, metrics=()):
     paths = folder / "ref.json", folder / "hyp.json"
     for path, segments in zip(paths, (reference, hypothesis), strict=True):
         path.write_text(json.dumps(seglst(segments)), encoding="utf-8")
-    return voxeval.score_diarization(*paths, normalize="none").to_dict()["aggregate"]["words"]
+    report = voxeval.score_diarization(*paths, normalize="none", metrics=metrics)
+    return report.to_dict()["aggregate"]["words"]
 
 
 def test_all_words_given_to_one_speaker(words):
@@ -191,3 +192,114 @@ def test_a_vtt_reference_is_flagged_once(run, write):
     (note,) = run.json("diarization", "zoom", "zoom")["notes"]
     assert "machine output" in note
     assert "approximate" in note
+
+
+ELSEWHERE = [("ines", 20, 23, "all cups are clean"), ("omar", 21, 24, "who took my spoon")]
+
+
+@pytest.mark.parametrize(
+    ("reference", "hypothesis", "wer", "wder"),
+    [
+        (  # two people at once, with their starts swapped
+            [("ines", 0, 4, "red green blue pink"), ("omar", 0.1, 4.1, "one two six ten")],
+            [("ines", 0.1, 4.1, "red green blue pink"), ("omar", 0, 4, "one two six ten")],
+            *(0, 0),
+        ),
+        (  # a misheard word stays with its speaker
+            [("ines", 0, 4, "red green blue pink"), ("omar", 0.1, 4.1, "one two six ten")],
+            [("ines", 0.2, 4.2, "red grin blue pink"), ("omar", 0, 4, "one too six ten")],
+            *(2, 0),
+        ),
+        (  # both say yes, and the system hears one of them
+            [("ines", 0, 1, "yes"), ("omar", 0.05, 1.05, "yes")],
+            [("omar", 0, 1, "yes")],
+            *(1, 0),
+        ),
+        (  # swapped words of one speaker are still wrong
+            [("ines", 0, 1, "tea for two then")],
+            [("ines", 0, 1, "tea two for then")],
+            *(2, 0),
+        ),
+        (  # so are words that come much too late
+            [("ines", 0, 2, "tea for two")],
+            [("ines", 60, 62, "tea for two")],
+            *(6, 0),
+        ),
+        (  # one speaker's lines with one span follow each other
+            [("ines", 0, 40, "a b c d e f")],
+            [("ines", 0, 40, "a b c"), ("ines", 0, 40, "d e f")],
+            *(0, 0),
+        ),
+    ],
+)
+def test_word_order_in_overlap(words, reference, hypothesis, wer, wder):
+    scores = words(reference + ELSEWHERE, hypothesis + ELSEWHERE)
+    assert (scores["wer"]["errors"], scores["wder"]["errors"]) == (wer, wder)
+
+
+def test_voices_in_one_cue_follow_each_other(run, write):
+    cue = "<v omar>a b c d e</v><v ines>f g h i j</v>"
+    reference = write("rec.vtt", f"WEBVTT\n\n00:00:00.000 --> 00:00:20.000\n{cue}\n")
+    hypothesis = write("hyp.json", seglst([("x", 0, 10, "q q q q q"), ("y", 10, 20, "q q q q q")]))
+    scores = run.json("diarization", reference, hypothesis)["aggregate"]["words"]
+    assert scores["wder"]["errors"] == 0
+    assert scores["wder_near_change"]["total"] == 2  # only e and f are near the change at 10 s
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_tcpwer_equals_meeteval_on_long_disordered_streams(tmp_path, seed):
+    wer = pytest.importorskip("meeteval.wer")
+    draw = random.Random(seed)
+
+    def side(speakers):
+        starts = [draw.uniform(0, 200) for _ in range(90)]
+        texts = (" ".join(draw.choices("abcde", k=draw.randint(1, 9))) for _ in starts)
+        lengths = [0.5, 2, 4, 9, 150 * (seed % 2)]
+        return [
+            (str(draw.randrange(speakers)), at, at + draw.choice(lengths), next(texts))
+            for at in starts
+        ]
+
+    sides = side(2 + seed % 3), side(1 + 3 * seed)
+    found = api_words(tmp_path, *sides)
+    sides = list(map(seglst, sides))
+    expected = wer.time_constrained_minimum_permutation_word_error_rate(*sides, collar=5)
+    assert found["tcpwer"]["errors"] == expected.errors
+    assert found["cpwer"]["errors"] == wer.cp_word_error_rate(*sides).errors
+
+
+@given(reference=transcripts(["ines", "omar", "pia"]), hypothesis=transcripts(["x", "y"]))
+def test_the_orc_wers_equal_meeteval(tmp_path_factory, reference, hypothesis):
+    wer = pytest.importorskip("meeteval.wer")
+    found = api_words(tmp_path_factory.getbasetemp(), reference, hypothesis, "orcwer,tcorcwer")
+    sides = seglst(reference), seglst(hypothesis)
+    assert found["orcwer"]["errors"] == wer.orc_word_error_rate(*sides).errors
+    assert found["tcorcwer"]["errors"] == wer.time_constrained_orc_wer(*sides, collar=5).errors
+
+
+def test_a_whole_segment_is_forgiven_its_speaker(words):
+    pytest.importorskip("meeteval")
+    hypothesis = [("x", 0, 3, "green kettle boils"), ("x", 3, 5, "pour quickly")]
+    scores = words(KETTLE, hypothesis, "--metrics", "orcwer,tcorcwer,dicpwer")
+    errors = [scores[name]["errors"] for name in ("cpwer", "orcwer", "tcorcwer", "dicpwer")]
+    assert errors == [4, 1, 1, 1]
+    assert "orcwer" not in words(KETTLE, hypothesis)
+
+
+@pytest.mark.parametrize(
+    ("clusters", "message"), [(11, "at most 10 clusters, and there are 11"), (8, "too large")]
+)
+def test_too_much_for_meeteval_is_one_line(run, write, clusters, message):
+    lines = [(str(n % clusters), n, n + 1, "tea for two") for n in range(100)]
+    path = write("rec.json", seglst(lines))
+    assert message in run.error("diarization", path, path, "--metrics", "orcwer")
+
+
+def test_only_asking_for_its_metrics_needs_meeteval(run, write, monkeypatch):
+    pytest.importorskip("meeteval")
+    path = write("rec.json", seglst(KETTLE))
+    stored = write("report.json", run.json("diarization", path, path, "--metrics", "dicpwer"))
+    monkeypatch.setitem(sys.modules, "meeteval", None)
+    assert at(run.json("diarization", path, path), "aggregate/words/tcpwer/total") == 5
+    assert at(voxeval.load_report(stored).to_dict(), "aggregate/words/dicpwer/total") == 5
+    assert "dicpwer needs meeteval" in run.error("diarization", path, path, "--metrics", "dicpwer")

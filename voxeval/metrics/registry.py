@@ -34,6 +34,7 @@ FAMILIES = (
     Family("families.changes", asked_by=("changes",)),
     Family("families.identification", asked_by=("identification",)),
     Family("words.family"),
+    Family("words.combination", asked_by=("orcwer", "tcorcwer", "dicpwer")),
     Family("alignment.family", ALIGNMENT),
 )
 

@@ -1,6 +1,7 @@
 """The Levenshtein alignment of two lists of words, and its counts."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from msgspec import Struct
 from rapidfuzz.distance import Levenshtein
 
 from voxeval.model.units import Bools, Ints
+
+_PIECE = 4000  # words
 
 
 class Edits(Struct, frozen=True):
@@ -31,6 +34,19 @@ def align(reference: Ints, hypothesis: Ints) -> Edits:
     in_hypothesis[[place for kind, _, place in edits if kind == "insert"]] = False
     equal = reference[in_reference] == hypothesis[in_hypothesis]
     return Edits(np.flatnonzero(in_reference), np.flatnonzero(in_hypothesis), equal)
+
+
+def align_through(reference: Ints, hypothesis: Ints, anchors: Ints) -> Edits:
+    """`align` in linear time: long lists are cut at some of these rising pairs of positions."""
+    pieces = anchors.sum(axis=1) // (2 * _PIECE)
+    cuts = anchors[np.diff(pieces, prepend=0) > 0].tolist()
+    found = []
+    for (left, top), (right, bottom) in pairwise(
+        [(0, 0), *cuts, (len(reference), len(hypothesis))]
+    ):
+        own = align(reference[left:right], hypothesis[top:bottom])
+        found.append((own.reference + left, own.hypothesis + top, own.equal))
+    return Edits(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def edit_counts(saved: int, equal: int, reference: int, hypothesis: int) -> Sequence[float]:

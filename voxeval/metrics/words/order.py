@@ -7,25 +7,28 @@ so there the hypothesis's words take the order of the reference words that they 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voxeval.metrics.words.edits import Edits, align
-from voxeval.metrics.words.runs import UNMATCHED, Streams, matches
+from voxeval.metrics.words.edits import Edits, align, align_through
+from voxeval.metrics.words.runs import UNMATCHED, Streams, matches, triples
 from voxeval.metrics.words.tokens import Tokens, shares
 from voxeval.model.units import SAME_TIME, Floats, Ints, Seconds
 
 _LONG_PAUSE: Seconds = 1.0
 _CLOCK_NOISE: Seconds = 1.0
-_CLOCK_WINDOW = 32  # matched words that give one reading of the difference between the clocks
+_CLOCK_WINDOW = 32  # anchors that give one reading of the difference between the clocks
+_MOST_ANCHORS = 15_000
 
 
 def ordered(reference: Tokens, hypothesis: Tokens) -> tuple[Ints, Ints, Edits]:
     """Each side's tokens in order, as indexes, and the alignment of those two lists."""
     sides = _Side(reference), _Side(hypothesis)
     order, by_time = sides[0].order, sides[1].order
-    plain = align(reference.codes[order], hypothesis.codes[by_time])
-    if not (sides[0].overlaps or sides[1].overlaps) or not len(plain.equal):
-        return order, by_time, plain
-    by_matches, partners = _reordered(*sides, plain)
-    matched = _align_matches(reference.codes[order], hypothesis.codes[by_matches], partners)
+    spoken, written = reference.codes[order], hypothesis.codes[by_time]
+    if not (sides[0].overlaps or sides[1].overlaps) or not len(spoken) or not len(written):
+        return order, by_time, align(spoken, written)
+    anchors = _anchors(spoken, written)
+    plain = align_through(spoken, written, anchors)
+    by_matches, partners = _reordered(*sides, _clock_difference(*sides, anchors))
+    matched = _align_matches(spoken, hypothesis.codes[by_matches], partners)
     if plain.saved > matched.saved:
         return order, by_time, plain
     return order, by_matches, matched
@@ -72,11 +75,8 @@ class _Side:
 def _in_turn(tokens: Tokens) -> Floats:
     """Word starts, where one speaker's lines with one span, and a cue's voices, share that span."""
     start, end = tokens.spans[tokens.segment].T
-    if tokens.cue is None:
-        owner, place = tokens.speaker, tokens.segment
-    else:
-        owner, place = np.zeros_like(tokens.speaker), tokens.cue[tokens.segment]
-    order = np.lexsort((place, owner, end, start))
+    owner = np.zeros_like(tokens.speaker) if tokens.captions else tokens.speaker
+    order = np.lexsort((tokens.places[tokens.segment], owner, end, start))
     keys = np.column_stack([start, end, owner])[order]
     is_first = np.append(True, (keys[1:] != keys[:-1]).any(axis=1))
     group = np.cumsum(is_first) - 1
@@ -88,9 +88,9 @@ def _in_turn(tokens: Tokens) -> Floats:
     return times
 
 
-def _reordered(reference: _Side, hypothesis: _Side, plain: Edits) -> tuple[Ints, Ints]:
+def _reordered(reference: _Side, hypothesis: _Side, shift: Floats) -> tuple[Ints, Ints]:
     """The hypothesis's tokens in their new order, and their matches' places in the reference's."""
-    words = hypothesis.streams(hypothesis.times + _clock_difference(reference, hypothesis, plain))
+    words = hypothesis.streams(hypothesis.times + shift)
     partners = matches(reference.streams(reference.times), words)
     is_matched, partners = partners != UNMATCHED, reference.by_speaker[partners]
     moments = reference.moments[partners]
@@ -120,22 +120,33 @@ def _align_matches(reference: Ints, hypothesis: Ints, partners: Ints) -> Edits:
     marked = reference.copy(), hypothesis.copy()
     own_codes = max(reference.max(), hypothesis.max()) + 1 + partners[is_equal]
     marked[0][partners[is_equal]] = marked[1][is_equal] = own_codes
-    pairs = align(*marked)
+    pairs = align_through(*marked, np.column_stack([partners[is_equal], np.flatnonzero(is_equal)]))
     equal = reference[pairs.reference] == hypothesis[pairs.hypothesis]
     return Edits(pairs.reference, pairs.hypothesis, equal)
 
 
-def _clock_difference(reference: _Side, hypothesis: _Side, plain: Edits) -> Floats:
+def _anchors(reference: Ints, hypothesis: Ints) -> Ints:
+    """Rising pairs of positions at which both sides have the same three words."""
+    sides = triples(reference), triples(hypothesis)
+    # Of a long text, both sides keep the same share of all possible triples.
+    step = 1 + max(len(reference), len(hypothesis)) // _MOST_ANCHORS
+    left, right = (np.flatnonzero(side % 8191 % step == 0) for side in sides)
+    pairs = align(sides[0][left], sides[1][right])
+    anchors = np.column_stack([left[pairs.reference], right[pairs.hypothesis]])[pairs.equal]
+    is_chance = len(anchors) <= len(pairs.equal) // 20
+    return anchors[:0] if is_chance else anchors
+
+
+def _clock_difference(reference: _Side, hypothesis: _Side, anchors: Ints) -> Floats:
     """What to add to each hypothesis word's time, where the words themselves say that it is off.
 
     A late clock or a live log moves the times, but WER is not about times.
     """
-    sure = np.flatnonzero(plain.equal[:-2] & plain.equal[1:-1] & plain.equal[2:])
-    if len(sure) <= len(plain.equal) // 20:  # so few may be equal by chance
+    if not len(anchors):
         return np.zeros(len(hypothesis.times))
-    times = hypothesis.times[hypothesis.order[plain.hypothesis[sure]]]
-    differences = reference.times[reference.order[plain.reference[sure]]] - times
-    size = min(_CLOCK_WINDOW, len(sure))
+    times = hypothesis.times[hypothesis.order[anchors[:, 1]]]
+    differences = reference.times[reference.order[anchors[:, 0]]] - times
+    size = min(_CLOCK_WINDOW, len(anchors))
     when, medians = (
         np.sort(sliding_window_view(values, size)[:: _CLOCK_WINDOW // 4])[:, size // 2]
         for values in (times, differences)

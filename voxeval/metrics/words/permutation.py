@@ -68,7 +68,7 @@ class _Words:
     def __init__(self, codes: Ints, starts: Floats, ends: Floats) -> None:
         self.codes, self.starts, self.ends = codes, starts, ends
 
-    def only(self, chosen: Ints | Bools) -> "_Words":
+    def only(self, chosen: Ints | Bools | slice) -> "_Words":
         return _Words(self.codes[chosen], self.starts[chosen], self.ends[chosen])
 
 
@@ -100,21 +100,29 @@ def _timed_alignment(columns: _Words, rows: _Words) -> tuple[int, int]:
     unit = len(rows.codes) + 1  # a cell holds: saved errors * unit + equal pairs
     best = np.zeros(len(columns.codes) + 1, np.int64)
     filled = 0  # every cell after this one has its value
-    add, maximum, running_maximum = np.add, np.maximum, np.maximum.accumulate
     for top in range(0, len(rows.codes), _BLOCK):
         block = slice(top, top + _BLOCK)
-        first, stop = int(firsts[block].min()), int(stops[block].max())
-        gains = np.where(rows.codes[block, None] == columns.codes[first:stop], 2 * unit + 1, unit)
-        gains *= (rows.starts[block, None] < columns.ends[first:stop]) & (
-            rows.ends[block, None] > columns.starts[first:stop]
-        )
+        own, first, stop = rows.only(block), int(firsts[block].min()), int(stops[block].max())
+        band = columns.only(slice(first, stop))
+        # Under a very long segment the band is wide, but few of its columns are in reach.
+        needed = (band.ends > own.starts.min()) & (band.starts < own.ends.max())
+        needed[:-1] |= needed[1:]
+        cells = np.append(first, first + 1 + np.flatnonzero(needed))
         best[filled : stop + 1] = best[filled]
         filled = max(filled, stop)
-        diagonal, above = best[first:stop], best[first + 1 : stop + 1]
-        for row in gains:
-            add(row, diagonal, row)
-            maximum(row, above, out=row)
-            running_maximum(row, out=above)
-        later = best[stop : filled + 1]
-        maximum(later, best[stop], out=later)
+        best[cells] = _advanced(best[cells], band.only(needed), own, unit)
+        best[first : filled + 1] = np.maximum.accumulate(best[first : filled + 1])
     return divmod(int(best[filled]), unit)
+
+
+def _advanced(best: Ints, columns: _Words, rows: _Words, unit: int) -> Ints:
+    """The table's row `best`, after these further rows."""
+    gains = np.where(rows.codes[:, None] == columns.codes, 2 * unit + 1, unit)
+    gains *= (rows.starts[:, None] < columns.ends) & (rows.ends[:, None] > columns.starts)
+    diagonal, above = best[:-1], best[1:]
+    add, maximum, running_maximum = np.add, np.maximum, np.maximum.accumulate
+    for row in gains:
+        add(row, diagonal, row)
+        maximum(row, above, out=row)
+        running_maximum(row, out=above)
+    return best

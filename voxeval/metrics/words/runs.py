@@ -13,6 +13,7 @@ UNMATCHED = -1
 _LONE_REACH: Seconds = 1.0
 _RUN_REACH: Seconds = 5.0
 _SURE_LENGTH = 4  # words in a row that are seldom equal by chance
+_MOST_CODES = 200_003  # three codes below this make a number that a float holds exactly
 _MOST_NEIGHBOURS = 12  # equal words tried on each side of a word, which keeps repetitions cheap
 
 
@@ -76,22 +77,22 @@ def _candidates(reference: Streams, hypothesis: Streams) -> tuple[Ints, Ints]:
     """Pairs of equal words that may match, sorted so that the pairs of a run are neighbours."""
     singles = _nearest(reference.codes, reference.times, hypothesis.codes, hypothesis.times)
     # Where times are far off, a common word has nearer twins than its own. Three in a row have not.
-    base = max(reference.codes.max(), hypothesis.codes.max()) + 1
-    triples = _nearest(
-        _triples(reference.codes, base),
+    threes = _nearest(
+        triples(reference.codes),
         reference.times[:-2],
-        _triples(hypothesis.codes, base),
+        triples(hypothesis.codes),
         hypothesis.times[:-2],
     )
     size = len(hypothesis.codes)
-    single, triple = ((partners - words) * size + words for words, partners in (singles, triples))
+    single, triple = ((partners - words) * size + words for words, partners in (singles, threes))
     keys = np.sort(np.concatenate([single, triple, triple + 1, triple + 2]))
     distances, words = np.divmod(keys[np.diff(keys, prepend=keys[:1] - 1) > 0], size)
     return words, words + distances
 
 
-def _triples(codes: Ints, base: int) -> Ints:
-    return (codes[:-2] * base + codes[1:-1]) * base + codes[2:]
+def triples(codes: Ints) -> Ints:
+    """A code for every three words in a row."""
+    return (codes[:-2] * _MOST_CODES + codes[1:-1]) * _MOST_CODES + codes[2:]
 
 
 def _nearest(codes: Ints, times: Floats, asked: Ints, asked_times: Floats) -> tuple[Ints, Ints]:

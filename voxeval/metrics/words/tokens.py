@@ -25,7 +25,8 @@ class Tokens(Struct, frozen=True):
         speaker: An index into `names`. Speakers are numbered by when and what they spoke.
         segment: An index into `spans`.
         spans: The start and the end of each segment.
-        cue: For each segment, its place in the file if that is a file of captions, else None.
+        places: Each segment's place in its file.
+        captions: The segments are cues, and one cue may hold several voices.
     """
 
     codes: Ints
@@ -35,7 +36,8 @@ class Tokens(Struct, frozen=True):
     segment: Ints
     names: list[str]
     spans: Floats
-    cue: Ints | None
+    places: Ints
+    captions: bool
 
     def streams(self) -> list[Ints]:
         """Each speaker's tokens, as indexes."""
@@ -78,7 +80,7 @@ def _tokens(recording: Recording, pair: Pair, split: Tokenizer, codes: dict[str,
     kept = _in_region((starts + ends) / 2, pair)
     coded = np.fromiter(map(codes.__getitem__, words), np.int64, len(words))
     columns = coded[kept], starts[kept], ends[kept], speaker[kept], segment[kept]
-    return Tokens(*columns, list(speakers), spans, np.array(places) if recording.captions else None)
+    return Tokens(*columns, list(speakers), spans, np.array(places, np.int64), recording.captions)
 
 
 def _speakers(lines: list[Utterance], texts: list[list[str]]) -> dict[str, int]:

@@ -104,12 +104,36 @@ WITH_TEXT = {
         }
     ),
     "rec.csv": "start,end,speaker,text\n" + "".join(",".join(map(str, x)) + "\n" for x in LINES),
+    "brackets/rec.srt": _cues("({}) {}", ","),
+    "teams/rec.txt": "".join(f"{clock(s)} --> {clock(e)}\n{n}\n{t}\n" for s, e, n, t in LINES),
+    "words/rec.txt": "".join(f"{s} {e} {n}  {text}\n" for s, e, n, text in LINES),
+    "rec.aud": "".join(f"{s}\t{e}\t[[{n}]]{text}\n" for s, e, n, text in LINES),
+    "supervisions.jsonl": json_lines(
+        {"id": "u", "recording_id": "rec", "start": s, "duration": e - s, "speaker": n, "text": t}
+        for s, e, n, t in LINES
+    ),
 }
 SPEECH = WITH_TEXT | {
     "x.rttm": "".join(f"SPEAKER rec 1 {s} {e - s} <NA> <NA> {n} <NA> <NA>\n" for s, e, n in TURNS),
     "rec.tsv": "start\tend\tspeaker\n"
     + "".join(f"{clock(s)}\t{clock(e)}\t{n}\n" for s, e, n in TURNS),
     "rec.txt": "".join(f"{s:.6f}\t{e:.6f}\t{n}\n" for s, e, n in TURNS),
+    "rec.lab": "".join(f"{s} {e} {n}\n" for s, e, n in TURNS),
+    "sherpa/rec.txt": "Started\n" + "".join(f"{s:.3f} -- {e:.3f} {n}\n" for s, e, n in TURNS),
+    "printed/rec.txt": "".join(f"[ {clock(s)} -->  {clock(e)}] _ {n}\n" for s, e, n in TURNS),
+    "example/rec.txt": "".join(f"start={s}s stop={e}s speaker_{n}\n" for s, e, n in TURNS),
+    "language.rttm": "".join(
+        f"LANGUAGE rec 1 {s} {e - s} <NA> <NA> {n} <NA> <NA>\n" for s, e, n in TURNS
+    ),
+    "linto/rec.json": _json(
+        {"segments": [{"seg_begin": s, "seg_end": e, "spk_id": n} for s, e, n in TURNS]}
+    ),
+}
+# These give no ends.
+STAMPED = {
+    "zoom/rec.txt": "".join(f"[{n}] 23:59:5{i}\n{t}\n\n" for i, (*_, n, t) in enumerate(LINES)),
+    "document/rec.txt": "Tea\n2 May 2026\n\nOmar started transcription\n\n"
+    + "".join(f"{n}   {clock(s)[3:8]}\n{text}\n\n" for s, _, n, text in LINES),
 }
 EVENTS = json_lines(
     {"t": 1780000000.5, "kind": "text", "speaker": name, "speaker_id": _IDS[name], "text": text}

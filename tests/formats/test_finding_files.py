@@ -82,3 +82,50 @@ def test_an_empty_file_is_silence_and_prints_no_warning(write):
     result = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
     assert '"speakers": 0' in result.stdout
     assert result.stderr == ""
+
+
+def test_files_of_one_name_go_by_their_folders(write, tmp_path):
+    for folder in ("a", "b"):
+        write(f"{folder}/out/labels.csv", SPEECH["rec.csv"])
+        write(f"{folder}/out/settings.json", {"theme": "dark"})
+    assert read(tmp_path) == {"a": TURNS, "b": TURNS}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("b.csv", "one,two\n0,5\n", "has no header row"),
+        ("b.txt", "Ada said hello", "is text of no known format"),
+        ("b", b"\0\x81", "is not text"),
+        ("b.xlsx", b"PK", "export the sheet as CSV"),
+        ("b.rttm2", rttm("x 0-1", "b"), "try the glob '*.rttm2'"),
+        ("b.cc.vtt", "WEBVTT", "use Zoom's .transcript.vtt"),
+    ],
+)
+def test_an_unread_file_is_an_error_if_the_other_side_has_its_id(run, write, name, content, cause):
+    write("whole.rttm", rttm("x 0-1", "a") + rttm("x 0-1", "b"))
+    write("part/a.rttm", rttm("x 0-1", "a"))
+    write(f"part/{name}", content)
+    for sides in (("part", "whole.rttm"), ("whole.rttm", "part")):
+        error = run.error("diarization", *sides)
+        assert name in error
+        assert cause in error
+    assert at(run.json("diarization", "part/a.rttm", "part"), "aggregate/der/0/rate") == 0
+
+
+def test_audio_and_logs_do_not_stand_for_missing_output(run, write):
+    write("ref.rttm", rttm("x 0-1", "a") + rttm("x 0-1", "b"))
+    for name, content in {"a.rttm": rttm("x 0-1", "a"), "b.wav": b"RIFF", "b.log": "died"}.items():
+        write(f"out/{name}", content)
+    assert at(run.json("diarization", "ref.rttm", "out"), "aggregate/der/0/rate") == 0.5
+
+
+@pytest.mark.parametrize("pattern", ["^[^.]+", r"(\w+)\."])
+def test_an_id_pattern_holds_for_both_sides_and_the_uem(run, write, pattern):
+    write("ref.rttm", rttm("ines 0-10", "a.gold") + rttm("ines 0-10", "b"))
+    write("hyp.rttm", rttm("x 0-3", "a.Mix") + rttm("x 0-4", "b.Mix"))
+    write("a.uem", "a.wav 1 0 4 ;; the opening\nb 1 0 4\n")
+    arguments = "diarization", "ref.rttm", "hyp.rttm", "--uem", "a.uem", "--id-pattern"
+    assert at(run.json(*arguments, pattern), "aggregate/der/0/rate") == pytest.approx(1 / 8)
+    assert "is not a regular expression" in run.error(*arguments, "(")
+    assert "--id-pattern makes" in run.error(*arguments, "Mix")

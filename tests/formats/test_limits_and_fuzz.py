@@ -1,6 +1,7 @@
 """Whatever a file holds, it gives a result or an `InputError`, and soon."""
 
 import contextlib
+import gzip
 import json
 import os
 import random
@@ -8,7 +9,7 @@ import re
 import time
 
 import pytest
-from format_samples import ALIGNMENTS, EVENTS, SPEECH, item, mmif, view
+from format_samples import ALIGNMENTS, EVENTS, SPEECH, STAMPED, item, mmif, view
 from helpers import rttm
 
 import voxeval
@@ -49,7 +50,7 @@ PREDICTIONS = ALIGNMENTS | {
     )
 }
 SAMPLES = SPEECH | PREDICTIONS | {"a-events.jsonl": EVENTS, "a.uem": "rec 1 0 9\nrec 1 20 90\n"}
-SAMPLES |= {"manifest.json": json.dumps(MANIFEST), "batch.toml": CONFIG}
+SAMPLES |= STAMPED | {"manifest.json": json.dumps(MANIFEST), "batch.toml": CONFIG}
 NUMBERS = ["0", "1", "-1", "-0.0", "1e-7", "4.25", "700", "9999999", "1e308", "9" * 30, "NaN"]
 STRINGS = [
     "",
@@ -160,6 +161,12 @@ _UNTIMED = '{"word": "a", "speaker": "A"}, {"word": "b"}, '
         ("a.vtt", _CUE + "\nA: x", "\n", ""),
         ("a.vtt", _CUE + "\nA: ", "<v ", ""),
         ("a.stm", "r 1 a 0 1 ", "{ /", ""),
+        ("a.stm", "r 1 a 0 1 ", "{ a / b } ", ""),
+        ("a.srt", "1\n00:00,000 --> 00:01,000\n", "(", ""),
+        ("a.srt", "1\n00:00,000 --> 00:01,000\nA: ", "{\\", ""),
+        ("a.lab", "0 1 a\n", "1,", ""),
+        ("a.txt", "[a] 10:00:00\n", "  ", "x"),
+        ("a.rttm", "", " \n", "x"),
         ("a.tsv", "start\tend\tspeaker\n", '"""\n', ""),
         ("a.csv", "start,end,speaker\n0,", "1.", ",a"),
         ("a.rttm", "SPEAKER r 1 0 1 <NA> <NA> a ", "1", "x"),
@@ -172,3 +179,19 @@ def test_reading_time_is_not_quadratic(write, name, before, repeated, after):
     with contextlib.suppress(voxeval.InputError):
         voxeval.load_annotations(path)
     assert time.process_time() - began < 4
+
+
+@pytest.mark.parametrize("name", SPEECH)
+@pytest.mark.parametrize("field", ["Omar", "green"])
+def test_a_field_of_200_000_accents_is_refused(run, write, name, field):
+    if field not in SPEECH[name]:
+        field = "Omar"
+    path = write(name, SPEECH[name].replace(field, "a" + "\u0301\u0323" * 100_000))
+    no_name = (name, field) == ("teams/rec.txt", "Omar")  # so long a line is not taken for one
+    assert ("no speakers" if no_name else "over the limit") in run.error("survey", path)
+
+
+def test_the_size_limit_holds_for_the_unpacked_bytes(run, write, monkeypatch):
+    monkeypatch.setattr("voxeval.converters.source.MAX_FILE_BYTES", 2**20)
+    write("a.rttm.gz", gzip.compress(b"\n" * (2**20 + 1)))
+    assert "a.rttm.gz: is over the limit of 1 MiB" in run.error("survey", "a.rttm.gz")

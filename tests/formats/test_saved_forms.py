@@ -1,5 +1,6 @@
 """Files as editors, spreadsheets and people save them read like the clean ones."""
 
+import gzip
 import json
 import re
 import unicodedata
@@ -33,6 +34,47 @@ CLEAN = (
 def test_every_format_in_every_saved_form(write, form):
     for name, (text, turns) in CLEAN.items():
         assert read(write(name, SAVED[form](text))) == {"rec": turns}, name
+
+
+def test_every_format_gzipped(write):
+    for name, (text, turns) in CLEAN.items():
+        assert read(write(f"{name}.gz", gzip.compress(text.encode()))) == {"rec": turns}, name
+
+
+SAID = {
+    "cp1250": "Czy mogłabyś zaparzyć herbatę. Już się gotuje, proszę poczekać",
+    "cp1251": "Чайник уже закипел на кухне. Налей мне пожалуйста чаю",
+    "cp932": "やかんのお湯が沸きました お茶を入れてください",
+    "cp1252": "Le thé est déjà prêt, à côté de la crème brûlée",
+}
+
+
+@pytest.mark.parametrize("encoding", SAID)
+def test_a_code_page_is_detected_and_noted_or_chosen(run, write, encoding):
+    table = f'start,end,speaker,text\n0,9,A,"{SAID[encoding]}"\n'
+    files = write("ref.csv", table.encode(encoding)), write("hyp.csv", table)
+    for choice in ([], ["--encoding", encoding]):
+        report = run.json("diarization", *files, *choice)
+        assert at(report, "aggregate/words/wer/errors") == 0
+        assert any("not Unicode" in note for note in report["notes"]) == (not choice)
+
+
+def test_the_chosen_encoding_overrides_the_guess(run, write):
+    write("a.rttm", rttm("a 0-1", "Josι").encode("cp1253"))
+    assert (
+        run.json("diarization", "a.rttm", "a.rttm", "--encoding", "cp1252")["sessions"][0][
+            "session_id"
+        ]
+        == "José"
+    )
+    assert "'klingon' is unknown" in run.error(
+        "diarization", "a.rttm", "a.rttm", "--encoding=klingon"
+    )
+
+
+def test_one_stray_byte_does_not_garble_a_utf8_file(run, write):
+    path = write("a.csv", "start,end,speaker,text\n0,1,a,déjà vu\n1,2,a,".encode() + b"\xe9 x")
+    assert "line 3: has a byte that is not UTF-8" in run.error("survey", path)
 
 
 @pytest.mark.parametrize("name", [name for name in SPEECH if ".json" in name])

@@ -223,10 +223,17 @@ def _add_by_id(
     names = {path.name for path in found} if unread else set()
     paths = [*found, *(path for path in unread if path.name in names)]
     folders = folder_ids(paths) or (ids_with_folders(paths) if options.task == ALIGNMENT else {})
+    whole_ids: dict[str, str] = {}
     for path, recordings in found.items():
         origin = str(path)
         for recording in recordings:
             id = recording.id if recording.id_is_written or not folders else folders[path]
-            loaded.add(replace(recording, id=short_id(id, options), origin=origin), path)
+            short = short_id(id, options)
+            if options.id_pattern and whole_ids.setdefault(short, id) != id:
+                raise InputError(
+                    f"--id-pattern makes {quoted(short)} of both {quoted(whole_ids[short])} and "
+                    f"{quoted(id)}; let it keep what tells them apart"
+                )
+            loaded.add(replace(recording, id=short, origin=origin), path)
     for path, error in unread.items():
         loaded.passed_over.setdefault(short_id(folders.get(path) or id_of(path), options), error)

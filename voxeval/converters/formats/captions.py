@@ -8,7 +8,7 @@ from collections.abc import Callable
 from voxeval.converters.parsing.cues import TIMING, Cue, cues_of
 from voxeval.converters.parsing.json_values import first_json_value
 from voxeval.converters.parsing.records import needs_speakers
-from voxeval.converters.parsing.values import clean_name, speaker_name
+from voxeval.converters.parsing.values import clean_name, is_capitalised, speaker_name
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located
 from voxeval.model.options import ALIGNMENT
@@ -105,7 +105,7 @@ def _is_teams_text(cues: list[Cue], source: Source) -> bool:
         return False
     firsts = [cue.lines[0] for cue in cues if cue.lines[1:]]
     names = [line for line in firsts if len(line) <= 2 * _LONGEST_NAME and ": " not in line]
-    is_name_like = len(set(names)) <= len(names) / 2 or all(name.istitle() for name in names)
+    is_name_like = len(set(names)) <= len(names) / 2 or all(map(is_capitalised, names))
     return is_name_like and len(names) > 0.9 * len(cues)
 
 

@@ -9,7 +9,15 @@ from math import sqrt
 
 from voxeval.converters.parsing.records import needs_speakers, no_speakers, recordings_of
 from voxeval.converters.parsing.table import find_header
-from voxeval.converters.parsing.values import has_unit, is_comment, span, typed_cell, typed_name
+from voxeval.converters.parsing.values import (
+    clean_name,
+    has_unit,
+    is_capitalised,
+    is_comment,
+    span,
+    typed_cell,
+    typed_name,
+)
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located
 from voxeval.model.options import ALIGNMENT
@@ -21,9 +29,9 @@ _TABBED_LINE = re.compile(rf'^[ "]*{_TIME}[ "]*\t[ "]*{_TIME}[ "]*(\t|$)', re.MU
 _SPACED_LINE = re.compile(rf"\s*{_TIME}s?\s+(--?\s+)?{_TIME}s?(\s|$)")
 _SHERPA_LINE = re.compile(rf"^ *{_TIME} -- {_TIME} \S+ *$", re.MULTILINE)
 _SPACED_FIELDS = re.compile(r"(\S+?),?\s+(?:--?\s+)?(\S+?),?(?:\s+(.*))?")
-_WHISPERX_LABEL = re.compile(r"\[\[(.*?)\]\](.*)")
+_WHISPERX_LABEL = re.compile(r"^\[\[(.*?)\]\](.*)")
 _NAME_AND_TEXT = re.compile(r"((?i:speaker|spk) \d+\b|\S+)[:\s]*(.*)")
-_CLUSTER = re.compile(r"\W*[^\W\d]*[_ -]?\d+\W*")  # such as SPEAKER_00
+_CLUSTER = re.compile(r"\W*[^\W\d]*[_ -]?\d+\W*|None")  # such as SPEAKER_00
 
 _Said = tuple[str, str | None]  # the speaker and the text
 
@@ -58,7 +66,8 @@ def read(source: Source) -> list[Recording]:
             labels.append(typed_cell(label))
         unit_is_written = unit_is_written or has_unit(start)
     if source.options.task == ALIGNMENT:
-        said: list[_Said] = [(UNATTRIBUTED, label.split("\t")[-1]) for label in labels]
+        texts = (_WHISPERX_LABEL.sub(r"\2", label.split("\t")[-1], 1) for label in labels)
+        said: list[_Said] = [(UNATTRIBUTED, text) for text in texts]
     else:
         said = _tabbed_speakers(labels) if has_tabs else _spaced_speakers(labels)
         if labels and not said:
@@ -109,19 +118,22 @@ def _tabbed_speakers(labels: list[str]) -> list[_Said]:
 def _spaced_speakers(labels: list[str]) -> list[_Said]:
     """A label is a name, or a name and its words. Nothing, if the first words are no names."""
     parts = [_NAME_AND_TEXT.match(label) for label in labels]
-    names = [found[1].rstrip(":") if found else "" for found in parts]
+    written = [found[1] if found else "" for found in parts]
+    # pyannote-whisper prints Python's None for a sentence that touches no turn.
+    names = [UNATTRIBUTED if name == "None" else clean_name(name.rstrip(":")) for name in written]
     texts = _texts([found[2] if found else "" for found in parts])
+    said = list(zip(names, texts, strict=True))
     if not any(texts):
-        return [(name, None) for name in names] if any(names) else []
-    if all(_CLUSTER.fullmatch(name) for name in names):
-        return list(zip(names, texts, strict=True))
+        return said if any(names) else []
+    if all(name.endswith(":") or _CLUSTER.fullmatch(name) for name in written):
+        return said
     # Names come again and again, and sentences do not.
     most_names = max(2, 1.5 * sqrt(len(labels)))
     is_short = all(label.count(" ") < 3 for label in labels)
-    is_titled = all(label[:1].isupper() and label.istitle() for label in labels if " " in label)
+    is_titled = all(is_capitalised(label) for label in labels if " " in label)
     if is_short and (is_titled or len(set(labels)) <= min(most_names, len(labels) / 2)):
         return [(label, None) for label in labels]
-    return list(zip(names, texts, strict=True)) if len(set(names)) <= most_names else []
+    return said if len(set(names)) <= most_names else []
 
 
 def _texts(cells: list[str]) -> list[str | None]:

@@ -122,7 +122,10 @@ def split_records(
                 yield number, cells
             number = skipped + reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"line {number}: cannot be split ({error}); check its quotes") from None
+        cause = "cannot be split into cells"
+        if "limit" in str(error):
+            cause = f"a cell is over the limit of {csv.field_size_limit():,} characters"
+        raise InputError(f"line {number}: {cause}; check its quotes") from None
 
 
 def _quotes_whole_cells(text: str) -> bool:

@@ -126,6 +126,11 @@ def typed_name(name: Name) -> str:
     raise InputError("has no speaker; name one, or write ? if nobody is known")
 
 
+def is_capitalised(text: str) -> bool:
+    """As a name is, and a sentence is not."""
+    return not text.endswith((".", "?", "!")) and not any(w[0].islower() for w in text.split())
+
+
 def typed_cell(text: str) -> str:
     """A cell as it is, unless a spreadsheet has put an error in its place."""
     if text.startswith("#") and _ERROR_CELL.fullmatch(text):

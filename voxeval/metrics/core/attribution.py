@@ -30,8 +30,9 @@ class Attribution:
         sums = overlay.region_sums
         first = overlaps.begin(reference.first, hypothesis.first)
         overlap = sums[overlaps.stop] - sums[first]
-        shared = totals(overlaps.link, overlap, len(overlaps.speaker))
-        mapped = best_mapping(overlay, shared * hypothesis.is_person[overlaps.cluster], sums)
+        gains = totals(overlaps.link, overlap, len(overlaps.speaker))
+        gains *= hypothesis.is_person[overlaps.cluster]
+        mapped = best_mapping(overlay, gains, overlaps.shared(sums), sums)
         self._is_right = mapped[overlaps.link]  # by overlap
         # The last entry answers for cluster -1, which is "none".
         self._speaker_of = np.full(len(hypothesis.names) + 1, -1)
@@ -50,14 +51,17 @@ class Attribution:
     def _rightly_shared(self, first: Ints) -> Ints:
         """For each overlap with a rival turn, the ticks in which the system rightly has both."""
         overlay, overlaps = self._overlay, self._overlay.overlaps
-        speaker = overlaps.speaker[overlaps.link]
-        rival = self._speaker_of[overlaps.cluster][overlaps.link]
-        found = np.flatnonzero(self._is_right & (overlaps.fresh < overlaps.stop))
-        together = _Together(overlay, speaker[found], overlaps.fresh[found], overlaps.stop[found])
-        asked = np.flatnonzero((rival >= 0) & ~self._is_right)
+        # Only the few overlaps that hold several voices on both sides need a closer look.
+        crowded = prefix_sums((overlay.reference.active > 1) & (overlay.hypothesis.active > 1))
+        near = np.flatnonzero(crowded[overlaps.stop] > crowded[first])
+        links, fresh, stop = overlaps.link[near], overlaps.fresh[near], overlaps.stop[near]
+        speaker, rival = overlaps.speaker[links], self._speaker_of[overlaps.cluster[links]]
+        found = (rival == speaker) & (fresh < stop)
+        together = _Together(overlay, speaker[found], fresh[found], stop[found])
+        asked = (rival != speaker) & (rival >= 0)
         ticks = np.zeros_like(first)
-        ticks[asked] = together.ticks(
-            speaker[asked], rival[asked], first[asked], overlaps.stop[asked]
+        ticks[near[asked]] = together.ticks(
+            speaker[asked], rival[asked], first[near[asked]], stop[asked]
         )
         return ticks
 

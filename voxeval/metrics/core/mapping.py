@@ -15,12 +15,12 @@ from voxeval.model.units import Bools, Floats, Ints
 __all__ = ["assign", "best_mapping", "jaccard_indexes"]
 
 
-def best_mapping(overlay: Overlay, gains: Floats, sums: Ints) -> Bools:
+def best_mapping(overlay: Overlay, gains: Floats, shared: Floats, sums: Ints) -> Bools:
     """Which links the best mapping holds. A link that gains nothing is never mapped.
 
     Args:
         gains: A whole number for each link.
-        sums: The prefix sums of the weights on which JER is measured.
+        shared, sums: Each link's shared ticks, and the prefix sums of the weights, for JER.
     """
     reference, hypothesis, links = overlay.reference, overlay.hypothesis, overlay.overlaps
     shape = len(reference.names), len(hypothesis.names)
@@ -28,7 +28,7 @@ def best_mapping(overlay: Overlay, gains: Floats, sums: Ints) -> Bools:
     if len(rest):
         rows = _places_in_time(reference, links.speaker[rest])
         columns = _places_in_time(hypothesis, links.cluster[rest])
-        indexes = jaccard_indexes(overlay, links.shared(sums), sums)[rest]
+        indexes = jaccard_indexes(overlay, shared, sums)[rest]
         bounds = np.flatnonzero(np.diff(links.recording[rest], prepend=-1, append=-1))
         for first, stop in pairwise(bounds.tolist()):
             own = slice(first, stop)

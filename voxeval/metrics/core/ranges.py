@@ -3,7 +3,7 @@
 import numpy as np
 
 from voxeval.model.errors import InputError
-from voxeval.model.units import MAX_OVERLAPPING_PAIRS, Ints
+from voxeval.model.units import MAX_OVERLAPPING_PAIRS, Bools, Ints
 
 
 class TooManyPairsError(InputError):
@@ -15,7 +15,7 @@ def depth(first: Ints, stop: Ints, size: int) -> Ints:
     return np.cumsum(np.bincount(first, minlength=size) - np.bincount(stop, minlength=size))
 
 
-def prefix_sums(values: Ints) -> Ints:
+def prefix_sums(values: Ints | Bools) -> Ints:
     """`sums[stop] - sums[first]` is the sum of `values[first:stop]`."""
     sums = np.zeros(len(values) + 1, np.int64)
     np.cumsum(values, out=sums[1:])

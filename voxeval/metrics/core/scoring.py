@@ -45,10 +45,11 @@ class Scoring(Struct, frozen=True):
         sums = overlay.region_sums if weights is overlay.region else prefix_sums(weights)
         shared = overlay.overlaps.shared(sums)
         if convention == "pyannote":
-            mapped = best_mapping(overlay, shared, sums)
+            mapped = best_mapping(overlay, shared, shared, sums)
         else:  # NIST chooses the mapping before collars and overlap are removed
             whole = prefix_sums(scored(overlay, convention, 0.0, False))
-            mapped = best_mapping(overlay, overlay.overlaps.shared(whole), whole)
+            gains = overlay.overlaps.shared(whole)
+            mapped = best_mapping(overlay, gains, gains, whole)
         return cls(overlay, skip_overlap, weights, sums, shared, mapped)
 
     @classmethod
@@ -58,7 +59,8 @@ class Scoring(Struct, frozen=True):
         sums = prefix_sums(weights)
         shared = overlay.overlaps.shared(sums)
         gains = np.rint(jaccard_indexes(overlay, shared, sums) * SHARE_UNITS)
-        return cls(overlay, False, weights, sums, shared, best_mapping(overlay, gains, sums))
+        mapped = best_mapping(overlay, gains, shared, sums)
+        return cls(overlay, False, weights, sums, shared, mapped)
 
     def by_name(self) -> Self:
         """The same time, where a cluster is right only if it has its speaker's name."""

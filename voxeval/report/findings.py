@@ -13,6 +13,7 @@ from voxeval.report.blocks import Block, Heading, Table, clock, percent
 from voxeval.report.explanations import explained
 
 _LEAST: Seconds = 0.05  # a smaller cost would be printed as 0.0 s
+_NEGLIGIBLE = 0.001  # of all errors; among thousands of clips, a few fit a shift by chance
 
 
 class Finding(NamedTuple):
@@ -39,7 +40,8 @@ def ranked(findings: Findings, private: bool = True) -> list[Finding]:
         Finding(key, title_of(key), seconds, sentence if seconds >= _LEAST else "")
         for key, seconds, sentence in explained(findings, findings.failure_modes, private)
     ]
-    return sorted(found, key=lambda finding: (finding.key != "wrong_clock", -finding.seconds))
+    matters = _NEGLIGIBLE * sum(finding.seconds for finding in found)
+    return sorted(found, key=lambda f: (f.key != "wrong_clock" or f.seconds < matters, -f.seconds))
 
 
 def costliest(findings: Findings, private: bool = True, limit: int = 3) -> list[str]:

@@ -21,8 +21,8 @@ _TOLERANCES: tuple[Seconds, ...] = (0.1, 0.4, 1.5)
 _CLEAR_LEAD = 2.2  # of the winner over the next offset, in standard deviations of a count
 _NEARLY_ALL = 0.8  # of both sides' edges
 LEAST_TURNS = 3  # fewer turns fit somewhere by chance
-_MOST_TURNS = 300  # a side's longest turns vote; more of them if the other side has fewer
-_PAIRS_AT_ONCE = 100_000
+_MOST_TURNS = 200  # a side's longest turns vote; more of them if the other side has fewer
+_PAIRS_AT_ONCE = 30_000
 
 
 def voted_offsets(overlay: Overlay, wanted: Bools) -> Floats:

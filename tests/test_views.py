@@ -87,8 +87,7 @@ def test_anonymize_leaves_no_name_word_or_path(run, write, command):
     plain, hidden = views(run, *arguments), views(run, *arguments, "--anonymize")
     assert private.search(plain["out.json"])
     assert [private.findall(text) for text in hidden.values()] == [[]] * 4
-    renamed = plain["out.csv"].replace("quill-interview", "recording_1")
-    assert hidden["out.csv"] == renamed.replace("c,mine,", "corpus_1,system_1,")
+    assert hidden["out.csv"] == plain["out.csv"].replace("quill-interview", "recording_1")
 
 
 def test_anonymize_replaces_every_id():

@@ -132,23 +132,23 @@ CONFIG = """
 [corpus]
 reference = "zq-labels"
 audio = "zq-audio/{session}.wav"
-group = "zq-rest"
+group = "rest"
 [sessions."zq-call-[12]"]
-group = "zq-home"
+group = "home"
 notes = "at the zq home"
 [sessions.zq-call-5]
-group = "zq-apart"
+group = "apart"
 separate = true
-[systems.zq-first]
+[systems.first]
 hypothesis = "zq-runs/zq-good/{session}.json"
-[systems.zq-sweep]
-hypothesis = "zq-runs/{name}"
+[systems.sweep]
+hypothesis = "zq-runs/zq-{name}"
 [[gates]]
 metric = "der@0"
 max = 0
 each = true
-group = "zq-home"
-system = "zq-bad"
+group = "home"
+system = "bad"
 [[gates]]
 max_regression = 0
 """
@@ -161,30 +161,30 @@ print("zq rubbish" if sys.argv[1].endswith("1") else "SPEAKER zq-call-2 1 0 9 <N
 
 
 def test_configs(check, corpus, write):
-    configs = write("zq-a.toml", f'name = "Zq Ltd"\n{CONFIG}'), write("zq-b.toml", CONFIG)
+    configs = write("a.toml", f'name = "Calls"\n{CONFIG}'), write("b.toml", CONFIG)
     check("batch", *configs, status=1)
-    check("batch", *configs, "--group", "zq-home", "--system", "zq-first")
+    check("batch", *configs, "--group", "home", "--system", "first")
     check(
         "batch",
-        write("zq-c.toml", CONFIG.split("[[gates]]")[0]),
-        "--system=zq-bad",
-        "--system=zq-late",
+        write("c.toml", CONFIG.split("[[gates]]")[0]),
+        "--system=bad",
+        "--system=late",
     )
 
 
 def test_failing_commands(check, corpus, write):
     write("zq.py", FAILING)
-    systems = {"zq-fails": [sys.executable, "-S", "zq.py", "{session}"], "zq-lost": ["./zq-tool"]}
-    table = '[systems.{0}]\nhypothesis = "{0}/{{session}}.rttm"\ncommand = {1}\n'
+    systems = {"fails": [sys.executable, "-S", "zq.py", "{session}"], "lost": ["./zq-tool"]}
+    table = '[systems.{0}]\nhypothesis = "zq-{0}/{{session}}.rttm"\ncommand = {1}\n'
     tables = "".join(table.format(name, json.dumps(own)) for name, own in systems.items())
     Path("zq-audio/zq-call-4.wav").unlink()
-    path = write("zq.toml", CONFIG + tables)
+    path = write("c.toml", CONFIG + tables)
     check("batch", path, "--run", status=1)
     steps = []
     voxeval.score_batch(
         path, run=True, anonymize=True, progress=lambda what, *_: steps.append(what)
     )
-    assert "Running system_4" in steps
+    assert "Running fails" in steps
     assert not leaks(" ".join(steps))
 
 

@@ -27,7 +27,6 @@ class Plan:
         files: The config, and the file that it includes.
         sessions: All that the config has. The corpus keeps those that are scored.
         places: The files, folders and globs that the config names.
-        shown_names: The systems' stand-ins, in an anonymous run.
     """
 
     def __init__(self, files: list[Path], config: Config, corpus: Corpus) -> None:
@@ -35,7 +34,6 @@ class Plan:
         self.references: Loaded = read_sessions(config, corpus)
         self.sessions: list[Session] = corpus.sessions
         self.places = config.places()
-        self.shown_names: dict[str, str] = {}
 
     def has_file_per_session(self, name: str) -> bool:
         entry = self.config.systems[name]
@@ -54,10 +52,10 @@ class Plan:
         ]
 
 
-def make_plan(path: Path, pictures: bool, may_import: bool) -> Plan:
+def make_plan(path: Path, views: dict[str, bool], may_import: bool) -> Plan:
     config, files = read_config(path)
     with located(path):
-        options = _options(config, pictures)
+        options = _options(config, views)
         if (named := _code(options)) and not may_import:
             raise InputError(f"names code to import ({quoted(named[0])}); add --run to allow it")
         corpus = Corpus(config.name or path.stem, options, gates=list(config.gates))
@@ -125,7 +123,7 @@ def _code(options: Options) -> list[str]:
     return [str(name) for name in (options.normalize, *options.metrics) if is_code(name)]
 
 
-def _options(config: Config, pictures: bool) -> Options:
+def _options(config: Config, views: dict[str, bool]) -> Options:
     misplaced = config.options.keys() - flags_of(config.task).keys()
     if config.task == ALIGNMENT:
         tables = [config.corpus, *config.sessions.values()]
@@ -133,4 +131,4 @@ def _options(config: Config, pictures: bool) -> Options:
         misplaced |= {"published"} if config.published else set()
     if misplaced:
         raise InputError(f"`{min(misplaced)}` does not apply to the task {config.task}; remove it")
-    return make_options(config.task, **config.options, pictures=pictures)
+    return make_options(config.task, **config.options, **views)

@@ -9,7 +9,7 @@ from voxeval.converters.writing.protection import check_replaceable
 from voxeval.model.errors import InputError, located, unknown
 from voxeval.model.notes import Note, counted, gather
 from voxeval.runner import selection
-from voxeval.runner.batch import anonymous, safety, systems
+from voxeval.runner.batch import safety, systems
 from voxeval.runner.batch.plan import Plan, check_plan, find_code, make_plan
 from voxeval.runner.gates import Gate
 from voxeval.runner.study import Corpus, Study
@@ -42,8 +42,6 @@ def study_of(paths: Sequence[Path], request: Request, workers: Workers) -> Study
             check_plan(plan)
     _name_apart(plans)
     work = _chosen(plans, request)
-    if request.anonymize:
-        anonymous.number_systems(plans)
     inputs = _inputs(plans)
     for path in request.outputs:
         check_replaceable(path, inputs)
@@ -62,8 +60,6 @@ def study_of(paths: Sequence[Path], request: Request, workers: Workers) -> Study
     for plan in plans:
         plan.corpus.inputs = inputs
         _finish(plan)
-    if request.anonymize:
-        return anonymous.anonymized_study(plans)
     return [plan.corpus for plan in plans]
 
 
@@ -79,7 +75,8 @@ def _inputs(plans: Sequence[Plan]) -> list[Path]:
 
 
 def _plan(path: Path, request: Request) -> Plan:
-    plan = make_plan(path, request.pictures, may_import=request.run)
+    views = {"pictures": request.pictures, "anonymize": request.anonymize}
+    plan = make_plan(path, views, may_import=request.run)
     plan.corpus.metric = request.metric or plan.corpus.metric
     if request.max_regression is not None:
         plan.corpus.gates.append(Gate(max_regression=request.max_regression))

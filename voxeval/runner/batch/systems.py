@@ -73,7 +73,7 @@ def _read_each(
 ) -> None:
     ids = {session.id for session in plan.sessions}
     for done, (id, path) in enumerate(paths.items()):
-        workers.report(f"Reading {plan.shown_names.get(name, name)}", done, len(paths))
+        workers.report(f"Reading {name}", done, len(paths))
         if path.is_symlink() and not path.exists():
             raise InputError(f"{path}: is a link to {path.readlink()}, which does not exist")
         if not path.exists():
@@ -130,10 +130,9 @@ def _bring_up_to_date(
 def _run_each(
     plan: Plan, name: str, commands: Sequence[Command], system: System, workers: Workers
 ) -> None:
-    shown = plan.shown_names.get(name, name)
     for done, command in enumerate(commands):
         id = command.session
-        workers.report(f"Running {shown}", done, len(commands))
+        workers.report(f"Running {name}", done, len(commands))
         try:
             make_output(command, partial(_check_readable, plan, id))
         except CommandFailed as failure:
@@ -141,6 +140,6 @@ def _run_each(
             system.session_notes[id] = [Note(f"The command failed, as {cause}", 1, quote=said)]
             system.failed.add(id)
         except KeyboardInterrupt as interrupt:
-            where = "" if plan.shown_names else f" on {id}"
-            interrupt.add_note(f"while running {shown}{where}")
+            where = "" if plan.corpus.options.anonymize else f" on {id}"
+            interrupt.add_note(f"while running {name}{where}")
             raise

@@ -1,6 +1,6 @@
 """Who spoke when in one recording, and what they said."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -110,16 +110,21 @@ class Recording(Struct, frozen=True):
 
     @classmethod
     def from_annotation(cls, id: str, annotation: "Annotation") -> Self:
-        tracks: Iterator[Any] = annotation.itertracks(yield_label=True)
         edges: list[Seconds] = []
         names = []
-        for segment, _, name in tracks:
-            edges += segment.start, segment.end
-            names.append(name)
+        # `itertracks` sorts the tracks of every segment, which takes longer than all the scoring.
+        for segment, tracks in dict.items(annotation._tracks):
+            for name in tracks.values():
+                edges += segment.start, segment.end
+                names.append(name)
         times = np.array(edges, float)
         if not (np.abs(times) <= MAX_SECONDS).all():
             raise InputError(f"{id}: a time is not finite, or is beyond {MAX_SECONDS:,.0f} s")
-        recording = cls.from_turns(id, times[0::2], times[1::2], names)
+        starts, ends = times[0::2], times[1::2]
+        order = np.lexsort((ends, starts))
+        recording = cls.from_turns(
+            id, starts[order], ends[order], [names[i] for i in order.tolist()]
+        )
         if len(set(recording.speakers)) < len(recording.speakers):
             raise InputError(f"{id}: two labels are spelt alike, such as 1 and '1'; rename one")
         return recording

@@ -9,7 +9,8 @@ import numpy as np
 
 from voxeval.metrics.alignment.rows import Rows, rows_of
 from voxeval.metrics.context import Context, once
-from voxeval.metrics.core.overlay import TICKS, Overlay, Side, maxima, totals
+from voxeval.metrics.core.overlay import totals
+from voxeval.metrics.core.segmentation import pieces
 from voxeval.metrics.formulas import counts
 from voxeval.model.recording import Pair, Recording
 from voxeval.model.units import Bools, Floats
@@ -69,27 +70,4 @@ def _recordings(rows: Rows, starts: Floats, ends: Floats, kept: Bools) -> list[R
 @once
 def segmentation(context: Context) -> Floats:
     """pyannote's segmentation scores: for each recording, the covered, pure and total seconds."""
-    return np.array([_segmentation(Overlay([pair])) for pair in context.pairs], float)
-
-
-def _segmentation(overlay: Overlay) -> list[float]:
-    """Each side's boundaries cut the gold's speech into pieces.
-
-    The score is the share of each piece that the other side's largest piece in it takes.
-    """
-    size, hypothesis = len(overlay.ticks), overlay.hypothesis
-    outside = overlay.reference.active == 0
-    outside[: hypothesis.first.min(initial=size)] = True
-    outside[hypothesis.stop.max(initial=0) :] = True
-    weights = overlay.region * ~outside
-    cuts = _cuts(overlay.reference, outside), _cuts(hypothesis, outside)
-    cell = np.cumsum(cuts[0] | cuts[1], dtype=np.int64)
-    cell_length = totals(cell, weights, size + 1)[cell]
-    largest = [maxima(np.cumsum(own), cell_length, size + 1).sum() for own in cuts]
-    return [ticks / TICKS for ticks in (*largest, weights.sum())]
-
-
-def _cuts(side: Side, outside: Bools) -> Bools:
-    cuts = outside | np.roll(outside, 1)
-    cuts[side.first] = cuts[side.stop] = True
-    return cuts
+    return pieces(context.overlay, tolerance=0.0)[:, [1, 0, 2]]

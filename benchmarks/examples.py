@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks import formats
+from benchmarks import formats, service_examples
 from benchmarks.synthetic import NAMES, Dice, Flaws, align, conversation, diarize, reading
 
 SEED = 4  # tests/test_examples.py checks that the examples show what they are meant to
@@ -31,7 +31,7 @@ _SYSTEMS = {
 
 def files() -> dict[str, str]:
     """The text of every example, by its path from this folder."""
-    return dict([*_diarization(), *_alignment(), *_demo()])
+    return dict([*_diarization(), *_alignment(), *_demo(), *service_examples.files(SEED)])
 
 
 def _diarization() -> Files:

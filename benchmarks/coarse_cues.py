@@ -55,7 +55,7 @@ def _shortened(turns: Sequence[Turn]) -> list[Turn]:
 
 
 def _misheard(turns: Sequence[Turn]) -> list[Turn]:
-    dice = Dice("misheard", len(turns))
+    dice = Dice("misheard", turns[0])
     return [
         turn._replace(words=tuple(dice.word() if dice.chance(0.1) else w for w in turn.words))
         for turn in turns
@@ -63,7 +63,7 @@ def _misheard(turns: Sequence[Turn]) -> list[Turn]:
 
 
 def _confused(share: float, turns: Sequence[Turn]) -> list[Turn]:
-    dice = Dice("confused", len(turns))
+    dice = Dice("confused", turns[0])
     speakers = sorted({turn.speaker for turn in turns})
     changed = []
     for turn in turns:

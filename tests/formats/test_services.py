@@ -84,8 +84,8 @@ def test_overlapping_speech_is_perfect_in_every_format(run, write, seed):
         if name == "amazon/old":  # its segments cannot overlap
             continue
         found = scores(run, reference, write("rec.json", response))
-        rates = [at(found, f"{key}/rate") for key in ("der/0", "words/cpwer")]
-        assert rates == pytest.approx([0, 0], abs=1e-9), name
+        rates = [at(found, f"{key}/rate") for key in ("der/0", "words/wer", "words/cpwer")]
+        assert rates == pytest.approx([0, 0, 0], abs=1e-9), name
 
 
 @pytest.mark.parametrize("name", WITH_WORD_TIMES)

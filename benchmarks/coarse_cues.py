@@ -91,8 +91,8 @@ def read_seglst(path: Path) -> Corpus:
     corpus = defaultdict(list)
     for segment in json.loads(path.read_bytes()):
         start, end = (round(float(segment[key]) * 1000) for key in ("start_time", "end_time"))
-        words = tuple(segment["words"].split())
-        corpus[segment["session_id"]].append(Turn(start, end, segment["speaker"], words))
+        if words := tuple(segment["words"].split()):
+            corpus[segment["session_id"]].append(Turn(start, end, segment["speaker"], words))
     return corpus
 
 

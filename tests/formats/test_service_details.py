@@ -9,7 +9,6 @@ from test_services import recording
 
 from benchmarks import service_examples
 from benchmarks.synthetic import Turn
-from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import UNATTRIBUTED
 
 
@@ -136,6 +135,8 @@ def test_whisper_cpp_csv_counts_milliseconds(run, write):
     path = write("a.csv", "start,end,speaker,text\n" + rows)
     assert turns_in(path) == [(0, 2.5, "0"), (2.5, 4, UNATTRIBUTED)]
     assert said(path) == ['Say "tea", please', "yes"]
+    resaved = write("b.csv", "Start;End;Speaker;Text\r\n0;2500;0;tea\r\n2500;4000;?;yes\r\n")
+    assert turns_in(resaved) == turns_in(path)
     path = write("a.csv", 'start,end,speaker,text\n0,10,0,"tea"\n')
     assert turns_in(path) == [(0, 10, "0")]
     path = write("a.csv", 'start,end,text\n0,2500," tea"\n')
@@ -157,7 +158,7 @@ def test_whisperx_tolerates_what_whisper_writes(write):
         assert "before they start" in notes(path)[0]
 
 
-def test_an_untimed_word_is_speech_but_is_not_aligned(write):
+def test_an_untimed_word_is_speech_but_is_not_aligned(run, write):
     listed = [
         {"word": "pour", "start": 1, "end": 2},
         {"word": "40"},
@@ -166,8 +167,9 @@ def test_an_untimed_word_is_speech_but_is_not_aligned(write):
     segment = {"start": 0, "end": 9, "speaker": "A", "text": "pour 40 cups", "words": listed}
     path = write("a.json", {"segments": [segment]})
     assert turns_in(path) == [(1, 4, "A")]
-    (line,) = recording(path, task=ALIGNMENT).transcript
-    assert [word.span for word in line.words] == [(1, 2), None, (3, 4)]
+    gold = write("a.ctm", "a 1 1 1 pour\na 1 2 1 40\na 1 3 1 cups\n")
+    found = run.json("forced-alignment", gold, path)["aggregate"]
+    assert found["evaluation_ratio"] == pytest.approx(2 / 3)
 
 
 @pytest.mark.parametrize("segments", [{}, {"segments": [{"start": 0, "end": 9, "text": "tea"}]}])
@@ -176,5 +178,6 @@ def test_openais_verbose_json_lists_its_words_apart(run, write, segments):
     path = write(
         "a.json", {"task": "transcribe", "language": "english", "words": listed} | segments
     )
-    assert recording(path, task=ALIGNMENT).transcript[0].words[0].span == (1, 2)
+    found = run.json("forced-alignment", write("a.ctm", "a 1 1 1 tea\n"), path)["aggregate"]
+    assert found["boundaries"]["mean_ms"] == 0
     assert "without diarization" in run.error("diarization", path, path)

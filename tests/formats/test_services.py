@@ -22,7 +22,7 @@ from benchmarks.synthetic import Dice, Turn, conversation, word_by_word
 from voxeval.converters.loading import load
 from voxeval.converters.recognition import recognise
 from voxeval.converters.source import Source
-from voxeval.model.options import ALIGNMENT, Options
+from voxeval.model.options import Options
 from voxeval.model.recording import UNATTRIBUTED
 
 # Of its 5.3 s, the conversation misses 0.4 s of Ada and gives 0.8 s of Ines to her.
@@ -104,12 +104,20 @@ def test_a_response_without_diarization_is_refused(run, write, name):
 
 
 @pytest.mark.parametrize("name", WITH_WORD_TIMES)
-def test_alignment_needs_no_speakers(write, name):
-    found = recording(write("rec.json", NO_SPEAKERS.get(name, RESPONSES[name])), task=ALIGNMENT)
-    words = [word for line in found.transcript for word in line.words]
-    assert [word.text.rstrip(".") for word in words] == [word.words[0] for word in WORDS]
-    times = [round(time * 1000) for word in words for time in word.span]
-    assert times == [time for word in WORDS for time in word[:2]]
+def test_alignment_needs_no_speakers(run, write, name):
+    # Each word of the gold is 20 ms later.
+    rows = (
+        f"rec 1 {(w.start + 20) / 1000} {(w.end - w.start) / 1000} {w.words[0]}\n" for w in WORDS
+    )
+    path = write("rec.json", NO_SPEAKERS.get(name, RESPONSES[name]))
+    found = run.json("forced-alignment", write("rec.ctm", "".join(rows)), path)["aggregate"]
+    assert (at(found, "boundaries/mean_ms"), found["evaluation_ratio"]) == pytest.approx((20, 1))
+
+
+def test_speech_detection_needs_no_speakers(write):
+    paths = write("reference.json", REFERENCE), write("rec.json", NO_SPEAKERS["deepgram"])
+    report = voxeval.score_diarization(*paths, metrics=["detection"])
+    assert report["detection_error_rate"] == pytest.approx(0.4 / 5.3)
 
 
 _GOOGLE_JOB = {"name": "1", "metadata": {"@type": "type.googleapis.com/google.cloud.speech.v1.X"}}
@@ -204,7 +212,7 @@ def test_the_samples_of_real_responses_give_their_counts(data):
     expected = json.loads((data / "vendors/expected.json").read_bytes())
     with pytest.raises(voxeval.InputError, match="without diarization"):
         recording(data / "vendors/google_v2_no_words.json")
-    del expected["google_v2_no_words.json"], expected["whispercpp_synthetic.srt"]
+    del expected["google_v2_no_words.json"]
     for name, counts in expected.items():
         found = recording(data / "vendors" / name)
         said = [

@@ -5,13 +5,13 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
+from voxeval.converters.parsing.records import needs_speakers
 from voxeval.converters.parsing.values import Name, Time, clean_name
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item
 from voxeval.converters.vendors.shared.recordings import Service, no_word_times
 from voxeval.converters.vendors.shared.responses import AnyCase, any_case, failed, top, unfinished
 from voxeval.model.errors import InputError, located, quoted
-from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import Recording
 
 _SERVICE = Service("`diarizationConfig`")
@@ -141,7 +141,7 @@ def _recording(source: Source, results: tuple[_Result, ...]) -> Recording:
     if not any(channels.values()) and any(
         best.transcript.strip() for result in results for best in result.alternatives
     ):
-        raise no_word_times() if source.options.task == ALIGNMENT else _SERVICE.no_speakers()
+        raise _SERVICE.no_speakers() if needs_speakers(source) else no_word_times()
     return _SERVICE.from_items(source, channels)
 
 
@@ -149,7 +149,7 @@ def _repeats(items: list[Item], earlier: list[Item]) -> bool:
     """Whether this is a channel's closing result, which has every word again, with its speaker."""
     if not items or not earlier:
         return False
-    return (items[0].text, items[0].start) == (earlier[0].text, earlier[0].start)
+    return (items[0].start, items[0].end) == (earlier[0].start, earlier[0].end)
 
 
 def _item(word: _Word) -> Item:

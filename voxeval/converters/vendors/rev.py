@@ -52,6 +52,6 @@ def read(source: Source) -> list[Recording]:
         else Item(element.value, element.ts, element.end_ts, monologue.speaker)
         for monologue in shaped(source.json, _Transcript).monologues
         for element in monologue.elements
-        if element.type in ("text", "punct")
+        if element.type != "unknown"  # such as <inaudible>
     ]
     return [_SERVICE.from_items(source, {0: items})]

@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from voxeval.converters.parsing.json_values import shaped
+from voxeval.converters.parsing.table import Row, find_header, read_table
 from voxeval.converters.parsing.values import (
     Name,
     Time,
@@ -15,12 +16,13 @@ from voxeval.converters.vendors.shared.recordings import MILLISECOND, Service
 from voxeval.converters.vendors.shared.responses import (
     top,
 )
+from voxeval.model.errors import InputError
 from voxeval.model.recording import UNATTRIBUTED, Recording
 
 _SERVICE = Service("`--diarize`, on stereo audio", MILLISECOND)
-_CSV_HEADER = re.compile(r"start,end,(?:speaker,)?text")
-# Times are multiples of 10 ms and the text is always quoted, unlike in a table that people make.
-_CSV_ROW = re.compile(r'(\d*0),(\d*0),(?:([01?]),)?"(.*)"')
+_COLUMNS = {"start", "end", "speaker", "text"}
+_TENS = re.compile(r"[0-9]*0")  # its times are multiples of 10 ms
+_SHORTEST_USUAL_MS = 200
 _NO_SPEECH = re.compile(r"\s*\[[A-Z_ ]+\]\s*")  # such as [BLANK_AUDIO]
 
 
@@ -56,14 +58,22 @@ def read(source: Source) -> list[Recording]:
 
 
 def _csv_segments(source: Source) -> list[Segment]:
-    """Nothing, unless every row is laid out as whisper.cpp does it."""
-    if not _CSV_HEADER.match(source.text):
+    """Nothing, unless the table has only what whisper.cpp writes."""
+    if source.is_json or not (header := find_header(source, ["text"])):
         return []
-    segments = []
-    for line in filter(None, map(str.strip, source.lines[1:])):
-        if not (row := _CSV_ROW.fullmatch(line)):
-            return []
-        start, end, speaker, text = row.groups()
-        segments.append(Segment(start, end, speaker, text.replace('""', '"')))
-    # Rows that all last under a tenth of a second are a table in seconds.
-    return segments if any(float(s.end) - float(s.start) >= 100 for s in segments) else []
+    try:
+        table = read_table(source, header)
+    except InputError:  # the reader of all tables will say why
+        return []
+    rows = table.rows.values()
+    if table.unit_is_written or table.units.keys() - _COLUMNS or not all(map(_is_own_row, rows)):
+        return []
+    lengths = [float(row["end"]) - float(row["start"]) for row in rows]
+    if not lengths or sum(lengths) < _SHORTEST_USUAL_MS * len(lengths):  # then they are seconds
+        return []
+    return [Segment(row["start"], row["end"], row.get("speaker"), row["text"]) for row in rows]
+
+
+def _is_own_row(row: Row) -> bool:
+    in_steps = all(_TENS.fullmatch(row.get(column, "")) for column in ("start", "end"))
+    return in_steps and row.get("speaker", "?") in ("0", "1", "?")

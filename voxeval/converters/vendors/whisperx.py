@@ -4,6 +4,7 @@ from math import isnan
 
 from msgspec import Struct
 
+from voxeval.converters.aligners import word_list
 from voxeval.converters.parsing.json_values import shaped
 from voxeval.converters.parsing.values import (
     Name,
@@ -15,10 +16,10 @@ from voxeval.converters.vendors.shared.recordings import Service
 from voxeval.converters.vendors.shared.responses import (
     top,
 )
-from voxeval.model.options import DIARIZATION
+from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import Recording
 
-_SERVICE = Service("a diarizer, as `whisperx --diarize` does")
+_SERVICE = Service("a diarizer, as `whisperx --diarize` does", unit=None)  # many tools copy it
 
 
 class _Word(Struct):
@@ -46,6 +47,8 @@ def matches(source: Source) -> bool:
     output = top(source)
     if output.keys() & {"sessionid", "speakers"}:
         return False
+    if source.options.task == ALIGNMENT and word_list.matches(source):
+        return False
     if not isinstance(output.get("segments"), list):
         return output.keys() >= {"task", "language", "words"}
     segments = [segment for segment in output["segments"] if isinstance(segment, dict)]
@@ -54,9 +57,7 @@ def matches(source: Source) -> bool:
     return (
         "wordsegments" in output
         or any(isinstance(segment.get("words"), list) for segment in segments)
-        or output.keys() >= {"task", "language"}
-        # An aligner's list of words may name its language too.
-        or ("language" in output and source.options.task == DIARIZATION)
+        or "language" in output
     )
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from voxeval.converters.parsing.records import needs_speakers
 from voxeval.converters.parsing.timed_words import SpokenWord, passages, turns
 from voxeval.converters.parsing.values import Name, as_text, clean_name, seconds
 from voxeval.converters.source import Source
@@ -32,11 +33,12 @@ class Service:
 
     Args:
         setting: What turns diarization on, for the message that says it was off.
-        unit: What the response's times count.
+        unit: What the response's times count. None is seconds, but subject to the check for
+            milliseconds.
     """
 
-    def __init__(self, setting: str, unit: Seconds = 1.0) -> None:
-        self.setting, self.unit = setting, unit
+    def __init__(self, setting: str, unit: Seconds | None = 1.0) -> None:
+        self.setting, self.unit, self.unit_is_certain = setting, unit or 1.0, unit is not None
 
     def from_items(self, source: Source, channels: Mapping[Name, Iterable[Item]]) -> Recording:
         """From each channel's items, in the order of the text."""
@@ -74,7 +76,9 @@ class Service:
             Utterance(line.start, line.end, line.speaker, line.text if has_text else None)
             for line in lines
         ]
-        return Recording.from_utterances(source.id, utterances, notes=notes + channel_notes)
+        return Recording.from_utterances(
+            source.id, utterances, notes=notes + channel_notes, unit_is_written=self.unit_is_certain
+        )
 
     def _read_segment(self, segment: Segment) -> tuple[SpokenWord, list[SpokenWord]]:
         """The segment as a whole, and word by word."""
@@ -92,7 +96,11 @@ class Service:
         # An aligner gets no credit for the times that we estimate.
         transcript = passages(words, keep_estimates=source.options.task != ALIGNMENT)
         return Recording.from_utterances(
-            source.id, turns(words), transcript=transcript or None, notes=notes
+            source.id,
+            turns(words),
+            transcript=transcript or None,
+            notes=notes,
+            unit_is_written=self.unit_is_certain,
         )
 
     def _named(self, source: Source, channels: _Channels) -> tuple[list[SpokenWord], list[Note]]:
@@ -100,7 +108,7 @@ class Service:
         channels = {channel: words for channel, words in channels.items() if words}
         distinct = _without_copies(channels)
         labelled = any(word.speaker for words in distinct.values() for word in words)
-        if len(distinct) == 1 and not labelled and source.options.task != ALIGNMENT:
+        if len(distinct) == 1 and not labelled and needs_speakers(source):
             raise self.no_speakers()
         for channel, words in distinct.items():
             place = f"channel {clean_name(channel)}" if len(distinct) > 1 else ""

@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from helpers import at
+from helpers import ROOT, at
 from service_samples import (
     RESPONSES,
     TURNS,
@@ -17,7 +17,7 @@ from service_samples import (
 from test_limits_and_fuzz import ROUNDS, mutated
 
 import voxeval
-from benchmarks import formats
+from benchmarks import coarse_cues, formats
 from benchmarks.synthetic import Dice, Turn, conversation, word_by_word
 from voxeval.converters.loading import load
 from voxeval.converters.recognition import recognise
@@ -117,7 +117,7 @@ def test_alignment_needs_no_speakers(run, write, name):
 def test_speech_detection_needs_no_speakers(write):
     paths = write("reference.json", REFERENCE), write("rec.json", NO_SPEAKERS["deepgram"])
     report = voxeval.score_diarization(*paths, metrics=["detection"])
-    assert report["detection_error_rate"] == pytest.approx(0.4 / 5.3)
+    assert report["detection"] == pytest.approx(0.4 / 5.3)
 
 
 _GOOGLE_JOB = {"name": "1", "metadata": {"@type": "type.googleapis.com/google.cloud.speech.v1.X"}}
@@ -228,3 +228,10 @@ def test_the_samples_of_real_responses_give_their_counts(data):
             "words": sum(any(map(str.isalnum, word)) for word in said),
         } == pytest.approx(counts, abs=1e-5), name
         assert (UNATTRIBUTED in found.speakers) == name.startswith("whispercpp"), name
+
+
+def test_the_manuals_tables_of_coarse_cues_are_what_the_script_measures(data):
+    page = (ROOT / "docs/choosing-a-service.md").read_text(encoding="utf-8")
+    meetings = coarse_cues.read_seglst(data / "notsofar/reference.json")
+    for corpus in (coarse_cues.synthetic_calls(), meetings):
+        assert coarse_cues.table(corpus) in page

@@ -13,7 +13,7 @@ from voxeval.converters.vendors.shared.responses import AnyCase, any_case, only_
 from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import Recording
 
-_SERVICE = Service("diarization")
+_SERVICE = Service("diarization", unit=None)  # scripts copy the bare layout
 
 
 class _Turn(AnyCase):

@@ -1,89 +1,123 @@
-"""What the HTML report draws for one recording, as plain lists. Times are to the hundredth."""
+"""What the HTML report draws for one diarized recording, as plain lists.
 
+A picture holds both sides' turns and the mapping that gave the scores. The page finds the errors
+from these, because a list of them would be larger than the turns. Whatever depends on the
+reference alone has a key of its own, so that the page can store it once for all systems.
+"""
+
+from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from voxeval.metrics.context import Context
-from voxeval.metrics.core.overlay import TICKS, Overlay, Side
-from voxeval.metrics.diagnoses.spreads import solo_time
+from voxeval.metrics.core.overlay import Overlay, Side
 from voxeval.metrics.diagnoses.stretches import ErrorMap
 from voxeval.metrics.words.family import alignments
-from voxeval.model.units import Floats
+from voxeval.model.recording import shown_name
+from voxeval.model.units import Floats, Seconds
 
 if TYPE_CHECKING:
     from voxeval.metrics.words.pairing import WordAlignment
 
 Picture = dict[str, Any]
 
+_SAME_PHRASE: Seconds = 2.0  # an inserted word this near a paired one is shown beside it
+
 
 def timelines(context: Context, errors: ErrorMap) -> list[Picture]:
-    overlay, links = errors.overlay, errors.overlay.overlaps
-    reference, hypothesis = overlay.reference, overlay.hypothesis
-    mapped, solo = errors.scoring.mapped, solo_time(overlay) / TICKS
-    speaker_of = dict(
-        zip(links.cluster[mapped].tolist(), links.speaker[mapped].tolist(), strict=True)
-    )
+    """A picture for each recording. `mapping` has each cluster's speaker, or None."""
+    overlay, scoring = errors.overlay, errors.scoring
+    reference, hypothesis, links = overlay.reference, overlay.hypothesis, overlay.overlaps
+    own_speaker = links.speaker - reference.offsets[links.recording]
+    pairs = np.column_stack([links.cluster, own_speaker])[scoring.mapped]
+    speaker_of = dict(pairs.tolist())
     pictures = []
-    for index, listed in enumerate(errors.listed):
-        speaker_zero, cluster_zero = int(reference.offsets[index]), int(hypothesis.offsets[index])
-        clusters = _lanes(overlay, hypothesis, index)
-        for cluster, lane in enumerate(clusters, cluster_zero):
-            lane["speaker"] = speaker_of[cluster] - speaker_zero if cluster in speaker_of else None
-        own = np.flatnonzero((links.recording == index) & (solo > 0))
-        cells = links.speaker[own] - speaker_zero, links.cluster[own] - cluster_zero, solo[own]
-        spans = {kind: [e[1:3] for e in listed if e[0] == kind] for kind in errors.errors}
-        pictures.append(
-            {
-                "speakers": _lanes(overlay, reference, index),
-                "clusters": clusters,
-                "errors": {kind: _flat(np.array(found)) for kind, found in spans.items()},
-                "scored": _flat(np.array(overlay.region_spans(index))),
-                "confusion": np.column_stack(cells).round(2).tolist(),
-            }
-        )
-        if (words := alignments(context)[index]) and not context.options.anonymize:
-            pictures[-1]["transcript"] = transcript(words)
+    for index, words in enumerate(alignments(context)):
+        clusters = range(hypothesis.offsets[index], hypothesis.offsets[index + 1])
+        picture = {
+            "speakers": _lanes(overlay, reference, index),
+            "clusters": _lanes(overlay, hypothesis, index),
+            "mapping": [speaker_of.get(cluster) for cluster in clusters],
+            "scored": _packed(np.array(overlay.region_spans(index))),
+            "skips_overlap": scoring.skip_overlap,
+        }
+        if words and not context.options.anonymize:
+            picture |= {"words": _reference_words(words), "edits": _edits(words)}
+        pictures.append(picture)
     return pictures
 
 
-def _lanes(overlay: Overlay, side: Side, recording: int) -> list[Picture]:
+def _lanes(overlay: Overlay, side: Side, recording: int) -> list[tuple[str, list[int]]]:
     turns = side.turns_of(recording)
     spans = overlay.seconds_at(np.column_stack([side.first[turns], side.stop[turns]]))
     return [
-        {"name": side.names[speaker], "spans": _flat(spans[side.speaker[turns] == speaker])}
+        (shown_name(side.names[speaker]), _packed(spans[side.speaker[turns] == speaker]))
         for speaker in range(side.offsets[recording], side.offsets[recording + 1])
     ]
 
 
-def _flat(spans: Floats) -> list[float]:
-    """start, end, start, end, ..."""
-    times: list[float] = spans.ravel().round(2).tolist()
-    return times
+def _packed(spans: Floats) -> list[int]:
+    """Start, end, start, end, ..., each in milliseconds after the one before, which is short."""
+    times = np.rint(spans.ravel() * 1000).astype(np.int64)
+    steps: list[int] = np.diff(times, prepend=0).tolist()
+    return steps
 
 
-def transcript(words: "WordAlignment") -> list[Picture]:
-    """The reference's words by turn, in runs of [text, whom they were wrongly given to or None]."""
+def _reference_words(words: "WordAlignment") -> Picture:
+    reference = words.reference
+    return {
+        "texts": [words.vocabulary[code] for code in reference.codes.tolist()],
+        "spans": _packed(np.column_stack([reference.starts, reference.ends])),
+        "speakers": reference.speaker.tolist(),
+        "names": list(map(shown_name, reference.names)),
+    }
+
+
+def _edits(words: "WordAlignment") -> Picture:
+    """What WER and WDER count, by the index of the reference word."""
     reference, hypothesis = words.reference, words.hypothesis
     names = [
-        reference.names[words.speaker_of[cluster]] if cluster in words.speaker_of else name
-        for cluster, name in enumerate(hypothesis.names)
+        shown_name(reference.names[words.speaker_of[i]] if i in words.speaker_of else name)
+        for i, name in enumerate(hypothesis.names)
     ]
-    wrong = words.wrong_speaker
-    clusters = hypothesis.speaker[words.hypothesis_index[wrong]].tolist()
-    given_to = dict(
-        zip(words.reference_index[wrong].tolist(), (names[c] for c in clusters), strict=True)
-    )
-    speakers, codes = reference.speaker.tolist(), reference.codes.tolist()
-    turns = []
-    for speaker, group in groupby(range(len(codes)), speakers.__getitem__):
-        tokens = list(group)
-        runs = [
-            [" ".join(words.vocabulary[codes[token]] for token in run), name]
-            for name, run in groupby(tokens, given_to.get)
-        ]
-        start, end = _flat(np.array([reference.starts[tokens[0]], reference.ends[tokens].max()]))
-        name = reference.names[speaker]
-        turns.append({"start": start, "end": end, "speaker": name, "runs": runs})
-    return turns
+    texts = [words.vocabulary[code] for code in hypothesis.codes.tolist()]
+    speakers = [names[cluster] for cluster in hypothesis.speaker.tolist()]
+    spans = np.column_stack([hypothesis.starts, hypothesis.ends]).round(3).tolist()
+    pairs = np.column_stack([words.reference_index, words.hypothesis_index])
+    differs = reference.codes[words.reference_index] != hypothesis.codes[words.hypothesis_index]
+    return {
+        "substituted": [(word, texts[said]) for word, said in pairs[differs].tolist()],
+        "deleted": np.setdiff1d(np.arange(len(reference.codes)), words.reference_index).tolist(),
+        "wrong_speaker": [
+            (word, speakers[said]) for word, said in pairs[words.wrong_speaker].tolist()
+        ],
+        "inserted": [
+            (side, word, texts[said], speakers[said], *spans[said])
+            for side, word, said in _insertions(words)
+        ],
+    }
+
+
+def _insertions(words: "WordAlignment") -> Iterator[tuple[str, int | None, int]]:
+    """Each inserted word's place: `after` or `before` a reference word, or `alone`."""
+    hypothesis = words.hypothesis
+    partner = dict(np.column_stack([words.hypothesis_index, words.reference_index]).tolist())
+    starts, ends = hypothesis.starts.tolist(), hypothesis.ends.tolist()
+    for stream in hypothesis.streams():
+        runs = [list(run) for _, run in groupby(stream.tolist(), partner.__contains__)]
+        for place, run in enumerate(runs):
+            if run[0] in partner:
+                continue
+            last = runs[place - 1][-1] if place else None
+            following = runs[place + 1][0] if place + 1 < len(runs) else None
+            for said in run:
+                since = np.inf if last is None else starts[said] - ends[last]
+                until = np.inf if following is None else starts[following] - ends[said]
+                if min(since, until) > _SAME_PHRASE:
+                    yield "alone", None, said
+                elif since <= until:
+                    yield "after", partner[last], said
+                else:
+                    yield "before", partner[following], said

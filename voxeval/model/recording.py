@@ -23,6 +23,11 @@ NO_LENGTH = "zero-length turns dropped"
 _WITHOUT_TEXT = "segments without text, taken to have no words"
 
 
+def shown_name(speaker: str) -> str:
+    """A speaker's or cluster's name, for people to read."""
+    return "(no speaker)" if speaker == UNATTRIBUTED else speaker
+
+
 class Word(Struct, frozen=True, gc=False):
     text: str
     span: Span | None

@@ -35,8 +35,12 @@ def write_report(result: Report | Leaderboard, *paths: PathLike) -> None:
         result: A report or a leaderboard. A page draws what `pictures=True` kept.
         *paths: Each ends in `.json`, `.md`, `.csv`, `.html` or `.tex`.
     """
-    texts = {
-        path: import_module(f"voxeval.report.{_VIEWS[path.suffix.lower()]}").render(result)
-        for path in map(check_output, paths)
-    }
-    write_files(texts, result.inputs)
+    write_files({path: _render(result, path) for path in map(check_output, paths)}, result.inputs)
+
+
+def _render(result: Report | Leaderboard, path: Path) -> str:
+    view = _VIEWS[path.suffix.lower()]
+    render = import_module(f"voxeval.report.{view}").render
+    # A page refers to audio by its path from the page's own folder.
+    text: str = render(result, path.parent) if view == "html" else render(result)
+    return text

@@ -7,6 +7,7 @@ from voxeval.metrics.alignment.places import RowRun
 from voxeval.metrics.diagnoses.stretches import Stretch
 from voxeval.metrics.row import Findings
 from voxeval.model.errors import a_few
+from voxeval.model.recording import UNATTRIBUTED, shown_name
 from voxeval.model.units import Seconds
 from voxeval.report.alignment import describe_rows
 from voxeval.report.blocks import Block, Heading, Table, clock, percent
@@ -77,7 +78,9 @@ def describe(place: Stretch | RowRun) -> str:
     if isinstance(place, RowRun):
         return describe_rows(place)
     speakers = a_few(place.speakers, 2)
-    clusters = f"cluster{'s' * (len(place.clusters) > 1)} {a_few(place.clusters, 2)}"
+    clusters = a_few(map(shown_name, place.clusters), 2)
+    if not all(name.lower().startswith(("cluster", UNATTRIBUTED)) for name in place.clusters):
+        clusters = f"cluster{'s' * (len(place.clusters) > 1)} {clusters}"
     if place.kind == "confusion":
         return f"confusion: {speakers} given to {clusters}"
     return f"missed: {speakers}" if place.kind == "missed" else f"false alarm: {clusters}"

@@ -1,5 +1,6 @@
 """Score a study: every system of every corpus, whichever the task."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -161,6 +162,9 @@ def _with_session(
     notes += counted("Recordings reported separately, outside the total", int(session.separate))
     if session.count_is_lower_bound:
         notes.append(Note("Reference: the speaker count is only a lower bound"))
+    if options.pictures and not options.anonymize and session.audio:
+        is_lost = not os.path.isfile(session.audio)  # noqa: PTH113 (pathlib raises on a long name)
+        notes += counted("Audio files not found, so the page cannot play them", int(is_lost))
     paths = {key: None if options.anonymize else str(path) for key, path in session.paths.items()}
     more: dict[str, Any] = {}
     if options.anonymize:
@@ -170,7 +174,7 @@ def _with_session(
             modes = replace(modes, acoustics=replace(modes.acoustics, notes=list(session.notes)))
             more["findings"] = replace(row.findings, failure_modes=modes)
         if session.audio and row.picture is not None:
-            more["picture"] = row.picture | {"audio": session.audio.absolute().as_uri()}
+            more["picture"] = row.picture | {"audio": str(session.audio.absolute())}
     return replace(
         row,
         has_output=pair.has_output and (pair.reference.is_empty or not pair.hypothesis.is_empty),

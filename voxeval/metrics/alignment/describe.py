@@ -111,10 +111,9 @@ def _details(rows: Rows, index: int, options: Options) -> list[dict[str, Any]]:
 
 def _picture(rows: Rows, index: int, options: Options) -> dict[str, Any]:
     """What the page draws: parallel lists, with an entry for each gold row."""
-    gold, own = rows.matches[index].gold, rows.slices[index]
-    texts = None if options.anonymize else gold.texts
+    texts, own = rows.matches[index].texts(slice(None)), rows.slices[index]
     return {
-        "texts": list(texts or [""] * len(gold.starts)),
+        "texts": [""] * len(texts) if options.anonymize else texts,
         "starts": _listed(rows.starts[own], 3),
         "ends": _listed(rows.known_ends[own], 3),
         "predicted_starts": _listed(rows.predicted_starts[own], 3),

@@ -24,9 +24,22 @@ class Match(Struct, frozen=True):
     """The gold's rows, and what the aligner made of them."""
 
     gold: Tier
+    prediction: Tier
     paired: Paired
     are_phones: bool
     notes: list[Note]
+
+    def texts(self, rows: slice) -> list[str]:
+        """What these rows say. A gold that has only offsets takes the aligner's words there."""
+        gold, prediction = self.gold, self.prediction
+        if gold.texts is not None:
+            return list(gold.texts[rows])
+        words: list[list[str]] = [[] for _ in gold.starts[rows]]
+        if prediction.texts and gold.offsets is not None and prediction.offsets is not None:
+            inside = by_offsets.tokens_inside(gold.offsets[rows], prediction.offsets)
+            for row, token in np.column_stack(inside).tolist():
+                words[row].append(prediction.texts[token])
+        return [" ".join(own).strip() for own in words]
 
 
 def match(pair: Pair, options: Options, vocabulary: Vocabulary) -> Match:
@@ -46,7 +59,7 @@ def match(pair: Pair, options: Options, vocabulary: Vocabulary) -> Match:
             paired = by_speaker(gold, _timed(prediction), pair_phones)
         else:
             paired = _words(gold, prediction, options, vocabulary, notes)
-    return Match(gold, paired, are_phones, notes)
+    return Match(gold, prediction, paired, are_phones, notes)
 
 
 def _check_tier_name(gold: Tier, prediction: Tier, name: str | None) -> None:

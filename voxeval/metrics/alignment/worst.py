@@ -65,7 +65,7 @@ def _run(context: Context, own: list[int], cost: float, offset: float, edge: str
     index = rows.recording[own[0]]
     gold, first, last = rows.matches[index].gold, *(own[n] - rows.edges[index] for n in (0, -1))
     aligned = bool(rows.aligned[own[0]])
-    offsets = gold.offsets
+    offsets, texts = gold.offsets, rows.matches[index].texts(slice(first, last + 1))
     return RowRun(
         session_id=context.pairs[index].reference.id,
         kind="unaligned" if not aligned else "late" if offset > 0 else "early",
@@ -76,7 +76,7 @@ def _run(context: Context, own: list[int], cost: float, offset: float, edge: str
         characters="" if offsets is None else f"{offsets[first, 0]}-{offsets[last, 1]}",
         offset=round(float(offset), 6) if aligned else None,
         edge=edge if aligned else None,
-        text="" if context.options.anonymize else _shortened((gold.texts or ())[first : last + 1]),
+        text="" if context.options.anonymize else _shortened(texts),
     )
 
 

@@ -2,27 +2,36 @@
 
 const byId = (id) => document.getElementById(id);
 
+/** Children may be lists. */
 function make(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
+  return refill(Object.assign(document.createElement(tag), properties), children);
+}
+
+function refill(element, ...children) {
+  element.replaceChildren();
+  for (const child of children.flat(Infinity)) element.append(child);
   return element;
 }
 
-/** For lists too long to spread into arguments. */
-function filled(element, children) {
-  for (const child of children) element.append(child);
-  return element;
-}
+const legendKey = (kind, ...text) => make("span", {}, make("i", { className: kind }), text);
 
-const panel = (title, ...children) => make("section", {}, make("h2", {}, title), ...children);
+/** A system's name. Beside another system, it has the letter and colour that its lanes have. */
+const nameOf = ({ name, letter, colour }) =>
+  [letter ? make("b", { className: `letter ${colour}` }, letter) : [], name];
+
+/** `owners` is the system that the panel is about, or a list of them. */
+function panel(title, owners, ...children) {
+  const names = [owners].flat().map((system) => [" ", make("small", {}, nameOf(system))]);
+  return make("section", {}, make("h2", {}, title, names), children);
+}
 
 const wide = (section) => Object.assign(section, { className: "wide" });
-
-const legendKey = (kind, text) => make("span", {}, make("i", { className: kind }), text);
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 const largest = (values, least = 0) => values.reduce((a, b) => (b > a ? b : a), least);
+
+const sum = (values) => values.reduce((a, b) => a + b, 0);
 
 function clock(time, digits = 1) {
   const rounded = Number(Math.abs(time).toFixed(digits));
@@ -33,11 +42,17 @@ function clock(time, digits = 1) {
   return `${time < 0 ? "-" : ""}${prefix}:${seconds}`;
 }
 
-/** The numbers that a cell prints; `1:02.5` is one, in seconds. */
-function numbersIn(cell) {
-  const found = cell.textContent.match(/-?\d[\d:.]*/g) ?? [];
-  return found.map((text) => {
-    const size = text.split(":").reduce((sum, part) => 60 * sum + Math.abs(part), 0);
-    return text.startsWith("-") ? -size : size;
-  });
-}
+/** The reader's choices, which a reload keeps. */
+const memory = {
+  key: `voxeval ${location.pathname}`,
+  values: {},
+  set(name, value) {
+    this.values[name] = value;
+    try {
+      sessionStorage.setItem(this.key, JSON.stringify(this.values));
+    } catch {} // a browser may forbid storage
+  },
+};
+try {
+  memory.values = JSON.parse(sessionStorage.getItem(memory.key)) ?? {};
+} catch {}

@@ -1,86 +1,70 @@
-// The diarization scene: the errors, then each speaker with the mapped cluster right below.
+// The diarization scene: each system's errors, then each speaker with the mapped clusters below.
 // Position says who is who, since no palette tells twenty speakers apart for every eye.
 
-const TALLEST_SCENE = 8000; // browsers refuse a canvas much taller
+const ERROR_KINDS = [
+  ["missed", "Missed"],
+  ["false_alarm", "False alarm"],
+  ["confusion", "Confusion"],
+];
 
-function laneGroups({ speakers, clusters, errors }, unscored) {
-  const plainLane = (colour, name, spans) => ({ name, spans, label: name, colour });
-  const clusterLane = ({ name, spans, speaker }) => ({
-    name,
-    spans,
-    label: speaker === null ? `+ ${name}` : `↳ ${name}`,
-    colour: speaker === null ? "extra" : "hypothesis",
-  });
-  const mappedTo = (index) => clusters.filter((each) => each.speaker === index).map(clusterLane);
-  return [
-    ERROR_KINDS.map(([kind, name]) => plainLane(kind, name, errors[kind])),
-    // Hatching alone would not show a span of a few pixels.
-    unscored.length ? [plainLane("quiet", "Unscored", unscored)] : [],
-    ...speakers.map(({ name, spans }, i) => [plainLane("reference", name, spans), ...mappedTo(i)]),
-    mappedTo(null),
-  ].filter((group) => group.length);
-}
-
-function hatch(timeline, spans, height) {
-  const { pen } = timeline;
-  const x = (time) => clamp(timeline.x(time), timeline.left, timeline.width);
-  pen.save();
-  pen.beginPath();
-  for (let i = 0; i < spans.length; i += 2) {
-    pen.rect(x(spans[i]), 0, x(spans[i + 1]) - x(spans[i]), height);
+function errorRows(systems, slices, unscored) {
+  const height = systems.length > 1 ? 13 : 17;
+  const lane = (label, colour, spans, name = label) => ({ label, name, colour, spans, height });
+  const rows = systems.flatMap((system, i) => [
+    ...titleRows(system),
+    ...ERROR_KINDS.map(([kind, title]) => {
+      const spans = spansWhere(slices, ({ verdicts }) => verdicts[i]?.[kind]);
+      return lane(title, kind, spans, `${system.letter} ${title.toLowerCase()}`.trim());
+    }),
+  ]);
+  if (systems.length > 1) {
+    rows.push(RULE, ...systems.map(({ letter, colour }, i) => {
+      const spans = spansWhere(slices, (slice) => leadOf(slice) * (i ? -1 : 1) > 0);
+      return { ...lane(`${letter} is better`, colour, spans), ink: colour, height: 15 };
+    }));
   }
-  pen.clip();
-  timeline.fill("veil", spans, 0, height);
-  pen.beginPath();
-  for (let foot = -height; foot < timeline.width; foot += 8) {
-    pen.moveTo(foot, height);
-    pen.lineTo(foot + height, 0);
-  }
-  timeline.use("hatch");
-  pen.stroke();
-  pen.restore();
+  // Hatching alone would not show a span of a few pixels.
+  if (unscored.length) rows.push(lane("Unscored", "quiet", unscored));
+  return [...rows, { ...RULE, height: 5 }];
 }
 
-/** What lies between the spans, inside the extent. */
-function gapsOf(spans, extent) {
-  const edges = [-Infinity, ...spans, Infinity].map((time) => clamp(time, ...extent));
-  return edges.filter((_, i) => edges[i - (i % 2)] < edges[i - (i % 2) + 1]);
+function speakerRows(speakers, systems) {
+  const count = speakers.length + sum(systems.map(({ clusters }) => clusters.length));
+  const height = count > 20 ? 14 : 18;
+  const mappedTo = (speaker) => systems.flatMap(({ clusters, picture, letter, colour }) =>
+    clusters.filter((_, cluster) => picture.mapping[cluster] === speaker).map(({ name, spans }) => {
+      const label = `${letter} ${speaker === null ? "+" : "↳"} ${name}`.trim();
+      return { label, name: `${letter} ${name}`.trim(), spans, colour, height, ink: "quiet" };
+    }));
+  const groups = speakers.map(({ name, spans }, speaker) =>
+    [{ label: name, name, spans, height, colour: "reference" }, ...mappedTo(speaker)]);
+  return [...groups, mappedTo(null)].flatMap((rows) => (rows.length ? [...rows, RULE] : []));
 }
 
-function lanesScene(picture) {
-  const extent = extentOf([...picture.speakers, ...picture.clusters].flatMap((lane) => lane.spans));
-  const unscored = gapsOf(picture.scored, extent);
-  const groups = laneGroups(picture, unscored);
-  const lanes = groups.flat();
-  const pitch = Math.min(lanes.length > 24 ? 14 : 19, TALLEST_SCENE / (2 * lanes.length));
-  const gap = pitch * 0.6;
-  const height = Math.ceil(lanes.length * pitch + groups.length * gap);
+function diarizationScene(shown) {
+  const speakers = lanesOf(shown[0].picture.speakers);
+  const systems = shown.map((system) => ({ ...system, clusters: lanesOf(system.picture.clusters) }));
+  const turns = [speakers, ...systems.map(({ clusters }) => clusters)].flat();
+  const extent = extentOf(turns.flatMap(({ spans }) => spans.flat()));
+  const slices = slicesOf(speakers, systems);
+  const unscored = spansWhere(slices, ({ start, end, verdicts }) =>
+    end > extent[0] && start < extent[1] && verdicts.every((verdict) => !verdict));
+  const [head, lanes] = [errorRows(systems, slices, unscored), speakerRows(speakers, systems)];
+  const covers = (time) => ({ spans }) => spans?.some(([from, to]) => from <= time && time < to);
   return {
     extent,
-    height,
-    gutter: 150,
+    head,
+    lanes,
+    unscored,
+    margin: 3,
     legend: [
       ["reference", "Reference"],
-      ["hypothesis", "↳ Mapped cluster"],
-      ...(lanes.some((lane) => lane.colour === "extra") ? [["extra", "+ Extra cluster"]] : []),
+      ...systems.map(({ name, letter, colour }) => [colour, [letter, name].filter(Boolean).join(": ") || "System"]),
+      ["none", "↳ mapped cluster, + extra cluster"],
       ...(unscored.length ? [["unscored", "Unscored"]] : []),
     ],
-    paint(timeline) {
-      let top = 0;
-      for (const group of groups) {
-        timeline.use("rule");
-        timeline.pen.fillRect(0, Math.round(top), timeline.width, 1);
-        top += gap / 2;
-        for (const { label, spans, colour } of group) {
-          const isCluster = colour === "hypothesis" || colour === "extra";
-          if (pitch > 10) timeline.label(isCluster ? "quiet" : "text", label, top + pitch / 2 + 1);
-          timeline.fill(colour, spans, top + pitch * 0.1, pitch * 0.85);
-          top += pitch;
-        }
-        top += gap / 2;
-      }
-      if (unscored.length) hatch(timeline, unscored, height);
-    },
-    describe: (time) => lanes.filter((lane) => covers(lane.spans, time)).map((lane) => lane.name),
+    describe: (time) => [...head, ...lanes].filter(covers(time)).map(({ name }) => name),
+    changes: systems.length > 1 ? changedStretches(slices, speakers, systems) : null,
+    panels: systems.map((system, i) => confusionPanel(speakers, system, slices, i)),
   };
 }

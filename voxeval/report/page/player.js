@@ -1,46 +1,75 @@
-// Plays the recording's local audio file, if it has one, and moves the timeline's playhead.
+// Plays the recording's audio file, if it has one, and moves the timeline's playhead.
 
 class Player {
-  constructor(audio, timeline) {
+  constructor(timeline) {
+    const audio = byId("audio");
     Object.assign(this, { audio, timeline, stopAt: Infinity });
     for (const event of ["play", "seeked"]) audio.addEventListener(event, () => this.follow());
-    audio.addEventListener("timeupdate", () => {
-      if (audio.currentTime < this.stopAt) return;
-      this.stopAt = Infinity; // so that the play button carries on from here
-      audio.pause();
-    });
+    audio.addEventListener("timeupdate", () => this.stopIfDone());
     audio.addEventListener("error", () => {
       const why = "it is missing, or in a format that this browser lacks";
-      byId("sound-note").textContent = `Cannot play ${audio.src}: ${why}.`;
+      if (this.source) this.say(`Cannot play ${this.source.name}: ${why}.`);
     });
+  }
+
+  say(text) {
+    byId("sound-note").textContent = text;
   }
 
   load(source) {
-    this.audio.pause();
-    this.stopAt = Infinity;
+    this.pause();
+    this.source = source;
     byId("sound").hidden = !source;
-    byId("sound-note").textContent = "Click the timeline or a listed place to hear it.";
-    if (source) this.audio.src = source;
-    else this.audio.removeAttribute("src");
+    if (!source) return;
+    // A file that was not found may be there by now, so a click still tries it.
+    this.say(source.is_found ? "" : `${source.name} was not found when this page was made.`);
+    this.audio.preload = source.is_found ? "metadata" : "none";
+    this.audio.src = source.address;
+  }
+
+  pause() {
+    this.audio.onloadedmetadata = null;
+    this.stopAt = Infinity; // so that the play button carries on from here
+    this.audio.pause();
   }
 
   play(start, end = Infinity) {
-    if (!this.audio.src) return;
+    const { audio } = this;
+    if (!this.source) return;
+    this.pause();
+    if (!audio.readyState) {
+      audio.onloadedmetadata = () => this.play(start, end);
+      audio.preload = "metadata";
+      return audio.load();
+    }
+    // In both cases a browser would play from the beginning.
+    if (start >= audio.duration) {
+      return this.say(`The audio ends at ${clock(audio.duration)}, before ${clock(start)}.`);
+    }
+    if (!audio.seekable.length || audio.seekable.end(0) < start) {
+      return this.say("This server cannot start a file in the middle. Open the page from disk.");
+    }
+    this.say("");
     this.stopAt = end;
-    this.audio.currentTime = this.timeline.playhead = Math.max(0, start);
+    audio.currentTime = this.timeline.playhead = Math.max(0, start);
     // A bad file is reported by the error event, and a play cut short by another is no fault.
-    this.audio.play().catch(() => {});
+    audio.play().catch(() => {});
+  }
+
+  stopIfDone() {
+    if (this.audio.currentTime >= this.stopAt) this.pause();
   }
 
   follow() {
     const { audio, timeline } = this;
     cancelAnimationFrame(this.frame);
-    if (!audio.src) return;
-    const edge = timeline.start + timeline.length;
+    if (!this.source) return;
+    this.stopIfDone(); // `timeupdate` alone is too rare to stop at the end of a word
     // The view turns the page with the playhead, unless the user has moved it elsewhere.
-    const isLeaving = (timeline.playhead ?? Infinity) <= edge && audio.currentTime > edge;
+    const wasInView = (timeline.playhead ?? Infinity) <= timeline.end;
     timeline.playhead = audio.currentTime;
-    timeline.pan(isLeaving ? audio.currentTime - timeline.start : 0);
+    if (wasInView && audio.currentTime > timeline.end) timeline.pan(timeline.length);
+    else timeline.draw();
     if (!audio.paused) this.frame = requestAnimationFrame(() => this.follow());
   }
 }

@@ -1,112 +1,163 @@
-// Shows the overview, or the recording that the address names: #run/recording[/start/end].
+// One recording, with one system or two. A place is {corpus, recording, system, versus}, all names.
 
-function placesPanel({ title, items }, jump) {
-  const lines = items.map(([start, end, seconds, kind, text]) =>
-    make("li", {}, make("button", { type: "button", onclick: () => jump(start, end) },
-      make("time", {}, `${clock(start)} – ${clock(end)}`),
-      legendKey(kind, text),
-      make("span", { className: "quiet" }, `${seconds.toFixed(1)} s`))));
-  const list = make("ol", { className: "places card" }, ...lines);
-  return panel(title, lines.length ? list : make("p", {}, "None found."));
+const ADDRESS_PAUSE = 250; // ms between changes of the address, which browsers limit
+
+function fillSelect(id, names, chosen) {
+  const select = refill(byId(id), names.map((name) => make("option", {}, name)));
+  select.selectedIndex = names.indexOf(chosen);
+  select.parentElement.hidden = names.length < 2;
 }
 
-function panelsOf({ picture, places, findings }, jump) {
-  const panels = places.map((each) => placesPanel(each, jump));
-  panels.push(picture.speakers ? confusionPanel(picture) : histogramPanel(picture));
-  if (picture.transcript) panels.push(transcriptPanel(picture.transcript, jump));
-  const notes = findings.map((text) => make("li", {}, text));
-  if (notes.length) panels.push(wide(panel("Findings and notes", make("ul", {}, ...notes))));
-  return panels;
+/** One system's results. What systems have in common is stored once, and looked up here. */
+function systemIn({ systems, values, phrases }, index) {
+  const { picture, places, findings, ...rest } = systems[index];
+  const mapValues = (object, change) =>
+    Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+  const text = (indexes) => indexes.map((i) => phrases[i]).join(" ");
+  return {
+    ...rest,
+    picture: mapValues(picture, (i) => values[i]),
+    places: mapValues(places, (list) => list.map((place) => place.with(-1, text(place.at(-1))))),
+    findings: findings.map(text),
+  };
 }
 
 class Viewer {
-  constructor(runs) {
-    Object.assign(this, { runs, run: null, index: null });
-    this.timeline = new Timeline(byId("timeline"), (time) => this.player.play(time));
-    this.player = new Player(byId("audio"), this.timeline);
-    filled(byId("run"), runs.map(({ name }) => make("option", {}, name)));
-    byId("run").onchange = ({ target: { selectedIndex: run } }) => {
-      this.go(run, Math.max(0, runs[run].ids.indexOf(this.id)));
-    };
-    byId("recording").onchange = ({ target }) => this.go(this.run, target.selectedIndex);
+  constructor(corpora) {
+    this.corpora = corpora;
+    const timeline = (this.timeline = new Timeline(() => this.onMove()));
+    this.player = new Player(timeline);
+    this.transcript = new Transcript(timeline, (start, end) => this.jump(start, end));
+    for (const surface of [timeline.head, timeline.lanes]) {
+      listenTo(surface, (time, span) => this.pick(time, span));
+    }
+    const onChoice = (id, action) => (byId(id).onchange = () => action(byId(id).selectedIndex));
+    onChoice("corpus", (i) => (location.hash = addressOf({ corpus: corpora[i].name, recording: "" })));
+    onChoice("recording", (i) => this.go({ recording: this.order[i] }));
+    onChoice("system", (i) => {
+      const [{ system, versus }, chosen] = [this.place, this.names[i]];
+      this.go({ system: chosen, versus: chosen === versus ? system : versus, ...this.spans() });
+    });
+    onChoice("versus", (i) => this.go({ versus: this.rivals[i - 1], ...this.spans() }));
     byId("previous").onclick = () => this.step(-1);
     byId("next").onclick = () => this.step(1);
-    byId("zoom-in").onclick = () => this.timeline.zoom(2);
-    byId("zoom-out").onclick = () => this.timeline.zoom(0.5);
-    byId("zoom-all").onclick = () => this.timeline.showAll();
-    addEventListener("hashchange", () => this.route(true));
-    this.route(false);
+    byId("zoom-in").onclick = () => timeline.zoom(2);
+    byId("zoom-out").onclick = () => timeline.zoom(0.5);
+    byId("zoom-all").onclick = () => timeline.showAll();
   }
 
-  go(run, index) {
-    location.hash = `${run}/${index}`;
+  go(changes) {
+    location.hash = addressOf({ ...this.place, ...changes });
   }
 
   step(by) {
-    const count = this.runs[this.run].ids.length;
-    this.go(this.run, (this.index + by + count) % count);
+    const { order } = this;
+    this.go({ recording: order.at((order.indexOf(this.place.recording) + by) % order.length) });
   }
 
-  route(mayPlay) {
-    const [run, index, start, end] = location.hash.slice(1).split("/").map(Number);
-    const data = byId(`data-${run}-${index}`);
-    const wasInOverview = !byId("overview").hidden;
-    // The way back leads to the link that was followed.
-    if (wasInOverview) this.origin = { top: scrollY, link: document.activeElement };
-    byId("overview").hidden = Boolean(data);
-    byId("viewer").hidden = !data;
-    byId("to-overview").ariaCurrent = data ? null : "page";
-    byId("to-viewer").ariaCurrent = data ? "page" : null;
-    if (!data) {
-      this.player.audio.pause();
-      if (wasInOverview) return;
-      this.origin.link.focus({ preventScroll: true });
-      scrollTo(0, this.origin.top);
-      return;
-    }
-    this.open(run, index, JSON.parse(data.textContent), !wasInOverview);
-    if (wasInOverview) {
-      scrollTo(0, 0);
-      byId("name").focus();
-    }
-    if (end >= start) this.jump(start, end, mayPlay);
+  /** The place that an address means, or a sentence about what this page lacks. */
+  find(wanted) {
+    const { corpora } = this;
+    // A lone corpus has no name, and an address without one may be older than the other corpora.
+    const corpus = corpora.find(({ name }) => !name || name === wanted.corpus)
+      ?? (wanted.corpus ? null : corpora.find(({ ids }) => ids.includes(wanted.recording)));
+    if (!corpus && wanted.corpus) return `This page has no corpus “${wanted.corpus}”.`;
+    const { name, ids, systems } = corpus ?? corpora[0];
+    const recording = wanted.recording || orderOf({ name, ids })[0];
+    if (!ids.includes(recording)) return `This page has no recording “${recording}”.`;
+    const [system, versus] = [wanted.system || systems[0][0], wanted.versus];
+    const unknown = [system, versus].find((each) => each && !systems.some(([n]) => n === each));
+    if (unknown) return `This page has no system “${unknown}”.`;
+    return { corpus: name, recording, system, versus: versus === system ? undefined : versus };
   }
 
-  open(run, index, recording, mayKeepView) {
-    const { timeline } = this;
-    const { ids } = this.runs[run];
-    // Another system on the same recording keeps the zoom, so that the two can be compared.
-    const keepsView = mayKeepView && ids[index] === this.id;
-    const { start, length, selection } = timeline;
-    if (run !== this.run) {
-      byId("recording").replaceChildren();
-      filled(byId("recording"), ids.map((id) => make("option", {}, id)));
-    }
-    Object.assign(this, { run, index, id: ids[index] });
-    byId("run").selectedIndex = run;
-    byId("recording").selectedIndex = index;
-    byId("to-viewer").hash = `${run}/${index}`;
-    byId("name").textContent = this.id;
-    byId("scores").replaceChildren(...recording.scores.map(([title, value]) =>
-      make("div", {}, make("dt", {}, title), make("dd", {}, value))));
-    byId("panels").replaceChildren(...panelsOf(recording, (from, to) => this.jump(from, to)));
+  open(place, view, mark, mayPlay) {
+    const number = this.corpora.findIndex(({ name }) => name === place.corpus);
+    const corpus = this.corpora[number];
+    const id = `data-${number}-${corpus.ids.indexOf(place.recording)}`;
+    const recording = JSON.parse(byId(id).textContent);
+    this.order = orderOf(corpus);
+    this.names = corpus.systems.map(([name]) => name);
+    this.rivals = this.names.filter((name) => name !== place.system);
+    const chosen = place.versus ? [place.system, place.versus] : [place.system];
+    const shown = chosen.map((name, i) => {
+      const index = this.names.indexOf(name);
+      const [letter, colour] = [place.versus ? "AB"[i] : "", i ? "second" : "first"];
+      return { ...systemIn(recording, index), name, letter, colour, address: corpus.systems[index][1] };
+    });
 
-    const { picture } = recording;
-    const scene = picture.speakers ? lanesScene(picture) : boundariesScene(picture);
-    byId("legend").replaceChildren(...scene.legend.map((key) => legendKey(...key)));
-    this.player.load(picture.audio);
-    timeline.load(scene);
-    if (keepsView) {
-      timeline.selection = selection;
-      timeline.show(start, start + length);
-    }
+    byId("name").textContent = place.recording;
+    fillSelect("corpus", this.corpora.map(({ name }) => name), place.corpus);
+    fillSelect("recording", this.order, place.recording);
+    fillSelect("system", this.names, place.system);
+    fillSelect("versus", ["no other system", ...this.rivals], place.versus ?? "no other system");
+    byId("next").parentElement.hidden = this.order.length < 2;
+    refill(byId("scores"), scoresTable(shown, corpus));
+    const scene = (shown[0].picture.speakers ? diarizationScene : alignmentScene)(shown);
+    refill(byId("panels"), panelsOf(shown, scene, corpus, (start, end) => {
+      this.jump(start, end);
+      if (byId("stage").getBoundingClientRect().top < 0) byId("stage").scrollIntoView();
+    }));
+    this.player.load(recording.audio);
+    this.timeline.load(scene);
+    this.transcript.load(shown);
+    if (mark) this.timeline.select(...mark);
+    if (view) this.timeline.show(...view);
+    if (mark && !view && mayPlay) this.player.play(...mark);
+    Object.assign(this, { place, address: location.hash });
+    this.updateAddress();
   }
 
-  jump(start, end, mayPlay = true) {
+  close() {
+    clearTimeout(this.timer);
+    this.place = null;
+    this.player.pause();
+  }
+
+  jump(start, end) {
     this.timeline.select(start, end);
-    byId("stage").scrollIntoView({ block: "nearest" });
-    if (mayPlay) this.player.play(start, end);
+    this.player.play(start, end);
+  }
+
+  /** A click on the timeline plays the thing under it, or else from that time on. */
+  pick(time, span) {
+    if (span) this.jump(...span);
+    else {
+      this.transcript.follow(time);
+      this.player.play(time);
+    }
+  }
+
+  /** What is shown and marked, as the address holds it. */
+  spans() {
+    const { start, end, showsAll, selection } = this.timeline;
+    const written = (times) => times?.map((time) => Number(time.toFixed(3))).join(",");
+    const view = showsAll && !selection ? undefined : [start, end];
+    return { view: written(view), mark: written(selection) };
+  }
+
+  onMove() {
+    this.transcript.follow();
+    if (this.place) this.updateAddress();
+  }
+
+  updateAddress() {
+    byId("to-viewer").hash = addressOf({ ...this.place, ...this.spans() });
+    clearTimeout(this.timer);
+    const wait = this.writtenAt + ADDRESS_PAUSE - performance.now();
+    if (wait > 0) this.timer = setTimeout(() => this.writeAddress(), wait);
+    else this.writeAddress();
+  }
+
+  writeAddress() {
+    if (location.hash !== this.address) return; // the reader has just gone elsewhere
+    history.replaceState(null, "", byId("to-viewer").hash);
+    Object.assign(this, { address: location.hash, writtenAt: performance.now() });
   }
 }
 
-if (byId("viewer")) new Viewer(JSON.parse(byId("runs").textContent));
+/** Empty values are left out. An empty `recording` is kept, and means the first one. */
+function addressOf(values) {
+  const pairs = Object.entries(values).filter(([key, value]) => value || key === "recording");
+  return String(new URLSearchParams(pairs)).replaceAll("%2C", ",");
+}

@@ -1,0 +1,126 @@
+"""One system on one corpus: the whole page of a single report, or one view of a leaderboard."""
+
+from collections.abc import Iterable, Iterator
+
+from voxeval.metrics.row import Findings
+from voxeval.report import findings, scores
+from voxeval.report.alignment import worst_phones
+from voxeval.report.blocks import Heading, Paragraph, Table, interval, percent, plural
+from voxeval.report.html import charts
+from voxeval.report.html.links import Links
+from voxeval.report.html.outcome import indexed, outcome
+from voxeval.report.html.parts import Bar, Caution, Chart, Index, Link, Part, Sheet, Tiles, View
+from voxeval.runner.results.report import Report
+from voxeval.runner.results.totals import shown_parts
+
+
+def overview(report: Report, links: Links) -> list[Part]:
+    """The page of a single report."""
+    body, sections = indexed(_body(report, links, "", _charts_of_parts(links).get("")), links)
+    return [
+        scores.title(report),
+        *outcome([(links, "", check) for check in report.checks], report.strict_errors),
+        *_headlines(report),
+        Index([(Link("", ""), None, sections)]),
+        *body,
+    ]
+
+
+def views(links: Links) -> Iterator[View]:
+    """Each system of a leaderboard."""
+    drawn = _charts_of_parts(links)
+    for name, report in links.systems.items():
+        title = Heading(f"{name} on {links.corpus}" if links.corpus else name, 1)
+        opening = [title, Paragraph(scores.title(report).text), *_headlines(report)]
+        yield View(links.system(name), [*opening, *_body(report, links, name, drawn.get(name))])
+
+
+def _headlines(report: Report) -> list[Part]:
+    total, tiles = report.total, []
+    for metric in report.metrics:
+        if metric.headline and metric.name in total.values:
+            bounds = total.intervals.get(metric.name)
+            remark = f"95%: {interval(bounds, metric)}" if bounds else ""
+            gap = total.incomplete.get(metric.name)
+            tiles.append((metric.heading, total.shown(metric), gap or remark))
+    if not total.without_output:
+        return [Tiles(tiles)]
+    count = f"{total.without_output} of {plural(total.sessions, 'recording')}"
+    return [Tiles(tiles), Caution(f"No output for {count}. The totals count them as all missed.")]
+
+
+def _body(report: Report, links: Links, name: str, chart: Chart | None) -> list[Part]:
+    tables = (_scores(report, table, links, name, chart) for table in scores.table_names(report))
+    return [
+        *_causes(report.total.findings),
+        *worst_phones(report.total.findings.phones),
+        *_places(report, links, name),
+        *(part for parts in tables for part in parts),
+        *_groups(report),
+        *scores.remarks(report),
+    ]
+
+
+def _causes(found: Findings) -> list[Part]:
+    """The causes as one bar, and each in words. A report of schema 1 has only the words."""
+    shares, ranked = found.cause_shares(), [f for f in findings.ranked(found) if f.sentence]
+    rows = [[each.title, f"{each.seconds:,.1f}", each.sentence] for each in ranked]
+    table = Table(["Cause", "Seconds", "Finding"], rows, text_columns=(0, 2))
+    if not any(shares.values()):
+        return [Heading(findings.COSTS_TITLE), table] if rows else []
+    items = [(cause, findings.title_of(cause), percent(s)) for cause, s in shares.items() if s]
+    return [
+        Heading(f"Causes, which add up to a DER of {percent(sum(shares.values()))} with no collar"),
+        Bar(charts.stacks([shares], {}).rows[0], items),
+        table,
+    ]
+
+
+def _scores(report: Report, table: str, links: Links, name: str, chart: Chart | None) -> list[Part]:
+    addresses = [links.recording(row.session_id, name) for row in report.rows]
+    flagged = {index for index, row in enumerate(report.rows) if not row.has_output}
+    has_parts = any(m.table == table and m.ranks and m.parts for m in report.metrics)
+    return [
+        Sheet(block, addresses, chart if has_parts else None, links.corpus, flagged)
+        if isinstance(block, Table)
+        else block
+        for block in scores.table(report, table, range(len(report.rows)))
+    ]
+
+
+def _charts_of_parts(links: Links) -> dict[str, Chart]:
+    """For each system, the parts of the ranking metric on each recording."""
+    amounts, legend = {}, {}
+    for name, report in links.systems.items():
+        for metric in report.metrics:
+            counts = report.scores[metric.name].counts
+            if metric.ranks and metric.parts and counts is not None:
+                legend = metric.parts
+                amounts[name] = [
+                    {part: share or 0 for part, share in zip(legend, shares, strict=True)}
+                    for shares in map(metric.shares, shown_parts(metric, counts))
+                ]
+    return charts.stacks_of_each(amounts, legend)
+
+
+def _places(report: Report, links: Links, name: str) -> Iterator[Part]:
+    for kind, places in report.places.by_kind().items():
+        addresses = [links.recording(p.session_id, name, (p.start, p.end)) for p in places]
+        for block in findings.places(findings.PLACE_TITLES[kind], places):
+            yield Sheet(block, addresses) if isinstance(block, Table) else block
+
+
+def _groups(report: Report) -> list[Part]:
+    gaps = [total.without_output for total in report.groups.values()]
+    return [with_gaps(b, gaps) if isinstance(b, Table) else b for b in scores.groups(report)]
+
+
+def with_gaps(
+    table: Table, gaps: list[int], addresses: Iterable[str] = (), chart: Chart | None = None
+) -> Sheet:
+    """Say in each row of a table how many recordings without output its figures include."""
+    for row, gap in zip(table.rows, gaps, strict=True):
+        row[0] += f" (no output on {gap})" if gap else ""
+    return Sheet(
+        table, list(addresses), chart, flagged={index for index, gap in enumerate(gaps) if gap}
+    )

@@ -1,0 +1,67 @@
+// Shows what the address names: the overview, a section of it, a system, or a recording.
+// #corpus=…&recording=…&system=…&versus=…&view=START,END&mark=START,END
+
+const corpora = JSON.parse(byId("corpora").textContent);
+const viewer = corpora.length ? new Viewer(corpora) : null;
+const origins = new Map(); // where each view was left, so that the way back leads to the same link
+let current = byId("overview");
+
+const valuesOf = (address) => Object.fromEntries(new URLSearchParams(address.slice(1)));
+
+function spanOf(text) {
+  const [start, end] = text?.split(",").map(Number) ?? [];
+  return Number.isFinite(start + end) && end >= start ? [start, end] : null;
+}
+
+/** The system's view or the section that these values name. */
+function targetOf(wanted) {
+  return [...document.querySelectorAll("[data-address]")].find(({ dataset }) => {
+    const own = valuesOf(dataset.address);
+    return ["corpus", "system", "section"].every((key) => own[key] === wanted[key]);
+  });
+}
+
+function switchTo(view) {
+  byId("to-overview").ariaCurrent = view === byId("overview") ? "page" : null;
+  if (viewer) byId("to-viewer").ariaCurrent = view === byId("viewer") ? "page" : null;
+  if (view === current) return;
+  if (current !== byId("viewer")) origins.set(current, [scrollY, document.activeElement]);
+  current.hidden = true;
+  view.hidden = false;
+  current = view;
+  const [top, focus] = origins.get(view) ?? [0, byId("name")];
+  focus?.focus({ preventScroll: true });
+  scrollTo(0, top);
+}
+
+/** Gives a sentence if the page lacks what the address names. */
+function show(wanted, mayPlay) {
+  if ("recording" in wanted) {
+    const place = viewer?.find(wanted) ?? "This page has no timelines.";
+    if (typeof place === "string") return place;
+    switchTo(byId("viewer"));
+    viewer.open(place, spanOf(wanted.view), spanOf(wanted.mark), mayPlay);
+    return "";
+  }
+  const target = targetOf(wanted);
+  if (!target && location.hash) {
+    const name = wanted.system ? `system “${wanted.system}”` : `place “${location.hash}”`;
+    return `This page has no ${name}.`;
+  }
+  switchTo(target?.closest(".view") ?? byId("overview"));
+  if (target?.matches(".anchor")) target.scrollIntoView();
+  return "";
+}
+
+function route(mayPlay) {
+  viewer?.close();
+  byId("lost").hidden = true;
+  const complaint = show(valuesOf(location.hash), mayPlay);
+  if (!complaint) return;
+  switchTo(byId("overview"));
+  Object.assign(byId("lost"), { textContent: complaint, hidden: false });
+  scrollTo(0, 0);
+}
+
+addEventListener("hashchange", () => route(true));
+route(false);

@@ -35,10 +35,13 @@ def test_time_before_the_reference_began_is_no_false_alarm():
     assert "before the reference began, not scored: 4" in notes(report)
 
 
-def test_the_offset_meets_the_uem(run, write):
+@pytest.mark.parametrize("convention", ["pyannote", "md-eval", "dscore"])
+def test_the_offset_meets_the_uem(run, write, convention):
     files = write("r.rttm", rttm("ines 0-30")), write("h.rttm", rttm("x 0-6"))
     uem = write("a.uem", "rec 1 2 4\nrec 1 9 20\n")
-    result = run.json("diarization", *files, "--uem", uem, "--offset", 10)
+    result = run.json(
+        "diarization", *files, "--uem", uem, "--offset", 10, "--convention", convention
+    )
     assert at(result, "aggregate/der/0/rate") == pytest.approx(4 / 10)
     assert any("before the system began, not scored: 3" in note for note in result["notes"])
 
@@ -185,3 +188,9 @@ def test_bridge_changes_no_word_score(run, data):
     )
     assert plain["words"] == bridged["words"]
     assert plain["der"] != bridged["der"]
+
+
+def test_short_aligned_recordings_are_not_blamed_on_the_clock():
+    references = {f"r{seed}": talk(seed, 5) for seed in range(1000)}
+    hypotheses = {id: jittered(turns, 0.1, id) for id, turns in references.items()}
+    assert score(references, hypotheses).total.findings.wrong_clock is None

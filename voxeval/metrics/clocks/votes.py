@@ -31,19 +31,19 @@ def voted_offsets(overlay: Overlay, wanted: Bools) -> Floats:
     for tolerance in _TOLERANCES:
         reference = _Turns(overlay, overlay.reference, wanted, tolerance)
         hypothesis = _Turns(overlay, overlay.hypothesis, wanted, tolerance)
-        offset, best, rival = np.zeros((3, len(wanted)))
+        tally = np.zeros((3, len(wanted)))
         for recording, votes in _votes(reference, hypothesis):
-            for column, own in zip(
-                (offset, best, rival), _count(recording, votes, tolerance, len(wanted)), strict=True
-            ):
-                column += own
+            tally += _count(recording, votes, tolerance, len(wanted))
+        offset, best, rival = tally
         lead = (best - rival) / np.sqrt(rival + 1)
         if tolerance == _TOLERANCES[0]:
             # Turns of one length give the next offset almost as many votes as the true one.
             edges = 2 * np.maximum(reference.counts, hypothesis.counts)
             lead[(best >= _NEARLY_ALL * edges) & (best >= 2 * LEAST_TURNS)] += _CLEAR_LEAD
         offsets, leads = np.where(lead > leads, offset, offsets), np.maximum(lead, leads)
-        wanted = wanted & (leads < 2 * _CLEAR_LEAD)
+        wanted = wanted & (leads < 2 * _CLEAR_LEAD)  # beyond doubt, so no coarser vote is needed
+        if not wanted.any():
+            break
     return offsets
 
 
@@ -62,6 +62,7 @@ class _Turns:
         self.first = prefix_sums(self.counts)[:-1]
 
     def voters(self, other: "_Turns") -> Ints:
+        """How many of each recording's turns vote."""
         most = np.maximum(_MOST_TURNS, _MOST_TURNS**2 // np.maximum(other.counts, 1))
         return np.where(self.counts >= LEAST_TURNS, np.minimum(self.counts, most), 0)
 

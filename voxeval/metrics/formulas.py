@@ -59,11 +59,16 @@ def _sum(counts: Floats) -> Floats:
 
 
 def _median(samples: Floats) -> Floats:
-    return np.asarray(np.median(samples) if len(samples) else np.nan)
+    """`np.median` costs ten times as much on a short recording."""
+    size, ordered = len(samples), np.sort(samples)
+    return np.asarray((ordered[(size - 1) // 2] + ordered[size // 2]) / 2 if size else np.nan)
 
 
 def _deviation(samples: Floats) -> Floats:
-    return np.asarray(np.std(samples) if len(samples) else np.nan)
+    if not len(samples):
+        return np.asarray(np.nan)
+    centred = samples - samples.sum() / len(samples)
+    return np.asarray((centred.dot(centred) / len(samples)) ** 0.5)
 
 
 def error_rate(*kinds: str) -> Formula:

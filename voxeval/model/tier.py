@@ -76,7 +76,7 @@ class Tier(Struct, frozen=True):
         numbers: dict[str, int] = {}  # renaming the speakers changes nothing
         speakers = [numbers.setdefault(name, len(numbers)) for name in self.speakers or ()]
         rest = self.texts, speakers, self.kind == "phones", self.phone_map
-        times = np.rint(np.concatenate([self.starts, self.ends]) * 1000) + 0.0  # no -0.0
+        times = np.floor(np.concatenate([self.starts, self.ends]) * 1000 + 0.501)
         offsets = b"" if self.offsets is None else self.offsets.tobytes()
         return times.tobytes() + offsets + ascii(rest).encode()
 

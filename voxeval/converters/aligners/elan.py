@@ -4,7 +4,7 @@ from collections import Counter
 from math import isnan, nan
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from voxeval.converters.aligners.choice import from_tiers
+from voxeval.converters.aligners.choice import from_tiers, role_of
 from voxeval.converters.aligners.items import Item, by_start
 from voxeval.converters.aligners.speaker_tiers import from_speaker_tiers
 from voxeval.converters.parsing.values import span
@@ -26,10 +26,11 @@ def matches(source: Source) -> bool:
 def read(source: Source) -> list[Recording]:
     root = _parsed(source.text)
     document = _Document(root)
-    tiers = [tier for tier in root.findall("TIER") if len(tier)]  # ELAN adds an empty `default`
+    # ELAN adds an empty tier called `default`. An empty `words` says that nothing was aligned.
+    tiers = [tier for tier in root.findall("TIER") if len(tier) or role_of(_name(tier))[0]]
     if source.options.task != ALIGNMENT:  # dependent tiers hold words, glosses or translations
         tiers = [tier for tier in tiers if tier.get("PARENT_REF") is None]
-    names = [tier.get("TIER_ID", "") for tier in tiers]
+    names = list(map(_name, tiers))
 
     def items_of(index: int) -> list[Item]:
         with located("tier", quoted(names[index])):
@@ -38,6 +39,10 @@ def read(source: Source) -> list[Recording]:
     if source.options.task == ALIGNMENT:
         return [from_tiers(source, names, items_of)]
     return [from_speaker_tiers(source, names, items_of, blank_is_speech=True)]
+
+
+def _name(tier: Element) -> str:
+    return tier.get("TIER_ID", "")
 
 
 def _parsed(text: str) -> Element:

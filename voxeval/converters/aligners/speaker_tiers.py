@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from math import isnan
 
 from voxeval.converters.aligners.choice import role_of
-from voxeval.converters.aligners.items import Item, by_start, is_silence, is_speech
+from voxeval.converters.aligners.items import Item, is_silence, is_speech
 from voxeval.converters.parsing.timed_words import SpokenWord, passages, turns
-from voxeval.converters.parsing.values import clean_name
+from voxeval.converters.parsing.values import clean_name, speaker_name
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, UnknownFormatError, a_few, quoted
-from voxeval.model.notes import Note
+from voxeval.model.notes import Note, counted
 from voxeval.model.recording import Recording, Utterance
 
 _NO_SPEAKERS = ("comment", "comments", "note", "notes", "noise", "noises", "music", "events")
@@ -27,35 +27,34 @@ def from_speaker_tiers(
     names = list(map(clean_name, names))
     roles = list(map(role_of, names))
     of_words = [index for index, (kind, name) in enumerate(roles) if kind == "words" and name]
+    of_names = [index for index, name in enumerate(names) if name.lower() in _OF_NAMES]
+    chosen = of_words or of_names or _speakers(names)
+    written = [(index, *item) for index in chosen for item in items_of(index)]
+    timed = sorted((item for item in written if not isnan(item[1])), key=lambda item: item[1])
+    notes = counted("annotations without times left out", len(written) - len(timed))
+    others = [name for i, name in enumerate(names) if i not in chosen and not roles[i][0]]
+    if others:
+        notes.append(Note("tiers that are no speaker's, not read", len(others), (), a_few(others)))
     if of_words:
         words = [
             SpokenWord(text, start, end, roles[index][1])
-            for index in of_words
-            for start, end, text in items_of(index)
-            if is_speech(text, "words") and not isnan(start)
+            for index, start, end, text in timed
+            if is_speech(text, "words")
         ]
+        transcript = passages(words) or None
         return Recording.from_utterances(
-            source.id, turns(words), transcript=passages(words) or None
+            source.id, turns(words), transcript=transcript, notes=notes
         )
-
-    def spoken(index: int) -> list[Item]:
-        timed = (item for item in items_of(index) if not isnan(item[0]))
-        return by_start(i for i in timed if not is_silence(i[2]) or (blank_is_speech and not i[2]))
-
-    utterances: list[Utterance] = []
-    if chosen := [index for index, name in enumerate(names) if name.lower() in _OF_NAMES]:
-        lines = (item for index in chosen for item in spoken(index) if item[2])
-        utterances = [Utterance(start, end, clean_name(name)) for start, end, name in lines]
-    else:
-        chosen = _speakers(names)
-        for index in chosen:
-            utterances += (Utterance(*item[:2], names[index], item[2]) for item in spoken(index))
-    utterances.sort(key=lambda line: line.start)
-    others = [name for index, name in enumerate(names) if index not in chosen]
-    notes = [Note("tiers that are no speaker's, not read", len(others), quote=a_few(others))]
-    if _only_marks(utterances):
-        utterances = [Utterance(line.start, line.end, line.speaker) for line in utterances]
-    return Recording.from_utterances(source.id, utterances, notes=notes if others else [])
+    lines = [
+        Utterance(start, end, speaker_name(text))
+        if of_names
+        else Utterance(start, end, names[index], text)
+        for index, start, end, text in timed
+        if not is_silence(text) or (blank_is_speech and not text)
+    ]
+    if _only_marks(lines):
+        lines = [Utterance(line.start, line.end, line.speaker) for line in lines]
+    return Recording.from_utterances(source.id, lines, notes=notes)
 
 
 def _speakers(names: list[str]) -> list[int]:

@@ -2,11 +2,36 @@
 
 import numpy as np
 
+from voxeval.metrics.alignment.by_text import edits, word_count
+from voxeval.metrics.alignment.paired import Paired, row_times
 from voxeval.metrics.core.ranges import expand
-from voxeval.model.tier import parting_place
+from voxeval.model.errors import InputError
+from voxeval.model.tier import Tier, parting_place
 from voxeval.model.units import Bools, Ints
 
 _ROWS_TO_TELL = 20
+_MOST_STRANGERS = 0.02  # the share of tokens that may be missing from their rows' texts
+
+
+def pair_offsets(gold: Tier, rows: Ints, prediction: Tier, tokens: Ints) -> Paired | None:
+    """None if the offsets refer to different texts, but both sides have words to pair instead.
+
+    `rows` and `tokens` are the two tiers' offsets.
+    """
+    row, token = tokens_inside(rows, tokens)
+    times, parting = row_times(len(rows), row, prediction, token), _parting_row(rows, tokens)
+    if gold.texts is not None and prediction.texts is not None:
+        if parting is not None or not _same_words(gold, row, prediction, token):
+            return None
+        return Paired(*times, edits(gold, prediction), word_count(gold))
+    if parting is not None:
+        by_words = ", or give it with --transcript to pair by words" if prediction.texts else ""
+        raise InputError(
+            f"its character offsets refer to another text from gold row {parting + 1} on "
+            f"(characters {gold.labels()[parting]}); align the transcript that the gold file was "
+            f"made from{by_words}"
+        )
+    return Paired(*times)
 
 
 def tokens_inside(rows: Ints, tokens: Ints) -> tuple[Ints, Ints]:
@@ -16,7 +41,15 @@ def tokens_inside(rows: Ints, tokens: Ints) -> tuple[Ints, Ints]:
     return row[inside], token[inside]
 
 
-def parting_row(rows: Ints, tokens: Ints) -> int | None:
+def _same_words(gold: Tier, row: Ints, prediction: Tier, token: Ints) -> bool:
+    """Whether the tokens stand in the texts of the rows that take them."""
+    written, heard = ([text.lower() for text in tier.texts or ()] for tier in (gold, prediction))
+    pairs = zip(row.tolist(), token.tolist(), strict=True)
+    strangers = sum(heard[j] not in written[i] for i, j in pairs)
+    return len(row) > 0 and strangers <= _MOST_STRANGERS * len(row)
+
+
+def _parting_row(rows: Ints, tokens: Ints) -> int | None:
     """The row from which the two sides' offsets refer to different texts, if there is one."""
     first, stop = np.searchsorted(tokens[:, 0], rows.T)
     gap = tokens[np.minimum(first, len(tokens) - 1), 0] - rows[:, 0]

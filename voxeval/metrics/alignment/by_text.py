@@ -1,6 +1,7 @@
 """Pair by text: one Levenshtein alignment of the normalised words, with ties settled by time."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain, compress
 
 import numpy as np
@@ -19,25 +20,24 @@ _EDIT = 2**40  # outweighs any sum of milliseconds
 _ANCHORS_AWAY, _WORDS_AWAY = 3, 300  # how far a tie may move a pair
 
 
-class Vocabulary(dict[str, tuple[int, ...]]):
-    """From a text to the numbers of its words. Each text is normalised once."""
-
-    def __init__(self) -> None:
-        self._split = tokenizer("basic", False)
-        self._numbers: dict[str, int] = {}
-
-    def __missing__(self, text: str) -> tuple[int, ...]:
-        words = [_UNKNOWN_WORD] if text.lower() == _UNKNOWN_WORD else self._split(text)
-        self[text] = tuple(self._numbers.setdefault(word, len(self._numbers)) for word in words)
-        return self[text]
-
-    def words(self, tier: Tier) -> Words:
-        return list(map(self.__getitem__, tier.texts or ()))
+def words_of(tier: Tier) -> Words:
+    return list(map(_numbered_words, tier.texts or ()))
 
 
-def pair_words(gold: Tier, prediction: Tier, vocabulary: Vocabulary, exact: bool) -> Paired:
+def word_count(tier: Tier) -> int:
+    return sum(map(len, words_of(tier)))
+
+
+@lru_cache(maxsize=2**17)
+def _numbered_words(text: str) -> tuple[int, ...]:
+    """A word's number is its 64-bit hash, so no table of all words is needed."""
+    words = [_UNKNOWN_WORD] if text.lower() == _UNKNOWN_WORD else tokenizer("basic", False)(text)
+    return tuple(map(hash, words))
+
+
+def pair_words(gold: Tier, prediction: Tier, exact: bool) -> Paired:
     """With `exact`, a substituted word gives its row no time."""
-    written, heard = vocabulary.words(gold), vocabulary.words(prediction)
+    written, heard = words_of(gold), words_of(prediction)
     count = sum(map(len, written))
     if written == heard and (prediction.ends >= prediction.starts).all():
         return Paired(prediction.starts, prediction.ends, 0, count, count)
@@ -62,13 +62,13 @@ def pair_words(gold: Tier, prediction: Tier, vocabulary: Vocabulary, exact: bool
     if exact:
         i, j = i[equal], j[equal]
     times = row_times(len(written), row_of[i], prediction, item_of[j])
-    return Paired(*times, edits(gold, prediction, vocabulary), count, int(equal.sum()))
+    return Paired(*times, edits(gold, prediction), count, int(equal.sum()))
 
 
-def edits(gold: Tier, prediction: Tier, vocabulary: Vocabulary) -> int:
+def edits(gold: Tier, prediction: Tier) -> int:
     """The word errors. A word that got no time counts as deleted."""
-    timed = compress(vocabulary.words(prediction), (~np.isnan(prediction.starts)).tolist())
-    reference = list(chain.from_iterable(vocabulary.words(gold)))
+    timed = compress(words_of(prediction), (~np.isnan(prediction.starts)).tolist())
+    reference = list(chain.from_iterable(words_of(gold)))
     return Levenshtein.distance(reference, list(chain.from_iterable(timed)), score_hint=64)
 
 

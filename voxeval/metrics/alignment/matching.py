@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 from msgspec import Struct
 
-from voxeval.metrics.alignment import by_offsets
-from voxeval.metrics.alignment.by_text import Vocabulary, edits, pair_words
-from voxeval.metrics.alignment.paired import Paired, row_times
+from voxeval.metrics.alignment.by_offsets import pair_offsets, tokens_inside
+from voxeval.metrics.alignment.by_text import pair_words, word_count, words_of
+from voxeval.metrics.alignment.paired import Paired
 from voxeval.metrics.alignment.phones import pair_phones
 from voxeval.metrics.alignment.speakers import by_speaker
 from voxeval.model.errors import InputError, a_few, located, quoted
@@ -36,20 +36,20 @@ class Match(Struct, frozen=True):
             return list(gold.texts[rows])
         words: list[list[str]] = [[] for _ in gold.starts[rows]]
         if prediction.texts and gold.offsets is not None and prediction.offsets is not None:
-            inside = by_offsets.tokens_inside(gold.offsets[rows], prediction.offsets)
+            inside = tokens_inside(gold.offsets[rows], prediction.offsets)
             for row, token in np.column_stack(inside).tolist():
                 words[row].append(prediction.texts[token])
         return [" ".join(own).strip() for own in words]
 
 
-def match(pair: Pair, options: Options, vocabulary: Vocabulary) -> Match:
+def match(pair: Pair, options: Options) -> Match:
     reference, hypothesis = pair.reference, pair.hypothesis
     gold = reference.tiers[0] if reference.tiers else _NOTHING
     prediction = hypothesis.tiers[0] if hypothesis.tiers else _NOTHING
     are_phones = gold.kind == "phones"
     with located(reference.origin or "the gold"):
         _check_tier_name(gold, prediction, options.tier)
-        gold, notes = _rows(gold, None if are_phones else vocabulary)
+        gold, notes = _rows(gold, are_phones)
     with located(hypothesis.origin or "the prediction"):
         if len(prediction.starts) and gold.kind != prediction.kind:
             raise InputError(
@@ -58,7 +58,7 @@ def match(pair: Pair, options: Options, vocabulary: Vocabulary) -> Match:
         if are_phones:
             paired = by_speaker(gold, _timed(prediction), pair_phones)
         else:
-            paired = _words(gold, prediction, options, vocabulary, notes)
+            paired = _words(gold, prediction, options, notes)
     return Match(gold, prediction, paired, are_phones, notes)
 
 
@@ -74,14 +74,14 @@ def _check_tier_name(gold: Tier, prediction: Tier, name: str | None) -> None:
 
 def _timed(tier: Tier) -> Tier:
     untimed = np.isnan(tier.starts)
-    return tier.take(np.flatnonzero(~untimed)) if untimed.any() else tier
+    return tier.take(np.flatnonzero(~untimed)) if np.count_nonzero(untimed) else tier
 
 
-def _rows(tier: Tier, vocabulary: Vocabulary | None) -> tuple[Tier, list[Note]]:
+def _rows(tier: Tier, are_phones: bool) -> tuple[Tier, list[Note]]:
     """The gold's items that can be scored. They do not depend on the prediction."""
     timed = rows = _timed(tier)
-    if vocabulary is not None and tier.offsets is None and not all(vocabulary.words(timed)):
-        rows = timed.take(np.flatnonzero(list(map(len, vocabulary.words(timed)))))
+    if not are_phones and tier.offsets is None and not all(words_of(timed)):
+        rows = timed.take(np.flatnonzero(list(map(len, words_of(timed)))))
     if not len(rows.starts):
         raise InputError("a gold file needs rows, each with its times")
     notes = counted("Gold: items without times left out", len(tier.starts) - len(timed.starts))
@@ -89,42 +89,29 @@ def _rows(tier: Tier, vocabulary: Vocabulary | None) -> tuple[Tier, list[Note]]:
     return rows, notes
 
 
-def _words(
-    gold: Tier, prediction: Tier, options: Options, vocabulary: Vocabulary, notes: list[Note]
-) -> Paired:
+def _words(gold: Tier, prediction: Tier, options: Options, notes: list[Note]) -> Paired:
     """By offsets if they refer to one text, or else by the words. Adds to `notes`."""
-    count = sum(map(len, vocabulary.words(gold)))
     if not len(prediction.starts):
         starts, ends = np.full((2, len(gold.starts)), np.nan)
+        count = word_count(gold)
         return Paired(starts, ends, np.nan if gold.texts is None else count, count)
-    have_texts = gold.texts is not None and prediction.texts is not None
     if gold.offsets is not None and prediction.offsets is not None:
-        row = by_offsets.parting_row(gold.offsets, prediction.offsets)
-        if row is None:
-            rows, tokens = by_offsets.tokens_inside(gold.offsets, prediction.offsets)
-            times = row_times(len(gold.starts), rows, prediction, tokens)
-            errors = edits(gold, prediction, vocabulary) if have_texts else np.nan
-            return Paired(*times, errors, count)
-        if not have_texts:
-            raise InputError(
-                f"its character offsets refer to another text from gold row {row + 1} on "
-                f"(characters {gold.labels()[row]}); align the transcript that the gold file was "
-                "made from, or give that one with --transcript to pair by words"
-            )
+        if paired := pair_offsets(gold, gold.offsets, prediction, prediction.offsets):
+            return paired
         notes.append(Note("Prediction: its offsets refer to another text, so words were paired"))
-    if not have_texts:
+    if gold.texts is None or prediction.texts is None:
         sides = ("the gold", "this file") if gold.texts is None else ("this file", "the gold")
-        remedy = "give its text with --transcript"
+        remedy = "give the text that the offsets count with --transcript"
         if options.transcript:
             remedy = "--transcript holds no text with this recording's id"
         raise InputError(f"{sides[0]} has only character offsets, and {sides[1]} words; {remedy}")
-    pair = partial(pair_words, vocabulary=vocabulary, exact=options.exact_words)
-    paired = by_speaker(gold, prediction, pair)
-    # The shorter side counts, since an aligner that gave up early is still on the right text.
-    shorter = min(count, sum(map(len, vocabulary.words(prediction))))
-    if shorter >= _WORDS_TO_TELL and paired.equal < _LEAST_EQUAL * shorter:
-        raise InputError(
-            f"is an alignment of another text: only {paired.equal:,} of {shorter:,} words equal "
-            "the gold's; check that the files belong together, and give phones --tier phones"
-        )
+    paired = by_speaker(gold, prediction, partial(pair_words, exact=options.exact_words))
+    if paired.equal < _LEAST_EQUAL * paired.labels:
+        # The shorter side counts, since an aligner that gave up early is still on the right text.
+        shorter = min(paired.labels, word_count(prediction))
+        if shorter >= _WORDS_TO_TELL and paired.equal < _LEAST_EQUAL * shorter:
+            raise InputError(
+                f"is an alignment of another text: only {paired.equal:,} of {shorter:,} words "
+                "equal the gold's; check that the files belong together, or give --tier phones"
+            )
     return paired

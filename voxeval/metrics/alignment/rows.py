@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from voxeval.metrics.alignment.by_text import Vocabulary
 from voxeval.metrics.alignment.matching import Match, match
 from voxeval.metrics.context import Context, once
 from voxeval.metrics.core.ranges import prefix_sums
@@ -64,5 +63,4 @@ class Rows:
 
 @once
 def rows_of(context: Context) -> Rows:
-    vocabulary = Vocabulary()
-    return Rows([match(pair, context.options, vocabulary) for pair in context.pairs])
+    return Rows([match(pair, context.options) for pair in context.pairs])

@@ -7,12 +7,11 @@ from itertools import product
 import numpy as np
 
 from voxeval.metrics.alignment.paired import Paired
-from voxeval.model.errors import InputError
 from voxeval.model.tier import Tier
 from voxeval.model.units import Ints
 
 _NO_ITEMS = np.zeros(0, np.int64)
-_MOST_GUESSES = 10_000  # gold speakers times predicted speakers
+_MOST_SPEAKERS = 50  # beyond this the names are not people's, and trying every pair is slow
 
 
 def by_speaker(gold: Tier, prediction: Tier, pair: Callable[[Tier, Tier], Paired]) -> Paired:
@@ -20,43 +19,44 @@ def by_speaker(gold: Tier, prediction: Tier, pair: Callable[[Tier, Tier], Paired
     if not (gold.speakers and prediction.speakers):
         return pair(gold, prediction)
     rows, items = _groups(gold), _groups(prediction)
-    if not (items.keys() <= rows.keys() or rows.keys() <= items.keys()):
-        if min(len(rows), len(items)) == 1:
-            return pair(gold, prediction)
-        items = _renamed(gold, rows, prediction, items)
+    if not all(1 < len(groups) <= _MOST_SPEAKERS for groups in (rows, items)):
+        return pair(gold, prediction)
     starts, ends = np.full((2, len(gold.starts)), np.nan)
     substituted, edits, labels, equal = np.zeros(len(starts), bool), 0.0, 0, 0
-    for name in rows | items:
-        own = rows.get(name, _NO_ITEMS)
-        part = pair(gold.take(own), prediction.take(items.get(name, _NO_ITEMS)))
+    for own, predicted in _partners(gold, rows, prediction, items):
+        part = pair(gold.take(own), prediction.take(predicted))
         starts[own], ends[own] = part.starts, part.ends
         edits, labels, equal = edits + part.edits, labels + part.labels, equal + part.equal
         if part.substituted is not None:
             substituted[own] = part.substituted
-    return Paired(starts, ends, edits, labels, equal, substituted)
+    apart = Paired(starts, ends, edits, labels, equal, substituted)
+    if len(rows) == len(items):
+        return apart
+    # One track may hold two people, as a channel does.
+    return min(apart, pair(gold, prediction), key=lambda paired: paired.edits)
 
 
-def _groups(tier: Tier) -> dict[str, Ints]:
+def _groups(tier: Tier) -> list[Ints]:
     groups = defaultdict(list)
     for index, name in enumerate(tier.speakers or ()):
         groups[name].append(index)
-    return {name: np.array(indexes) for name, indexes in groups.items()}
+    return list(map(np.array, groups.values()))
 
 
-def _renamed(
-    gold: Tier, rows: dict[str, Ints], prediction: Tier, items: dict[str, Ints]
-) -> dict[str, Ints]:
-    """The predicted speakers, each under the name of the gold speaker who says the same."""
-    if len(rows) * len(items) > _MOST_GUESSES:
-        raise InputError("it has too many speakers to pair by their words; use the gold's names")
-    written = {name: _said(gold.take(own)) for name, own in rows.items()}
-    heard = {name: _said(prediction.take(own)) for name, own in items.items()}
-    shared = {(a, b): (written[a] & heard[b]).total() for a, b in product(written, heard)}
-    renamed, left = {}, dict(items)
-    for name, predicted in sorted(shared, key=lambda names: -shared[names]):
-        if name not in renamed and predicted in left:
-            renamed[name] = left.pop(predicted)
-    return renamed | {f"\0{name}": own for name, own in left.items()}  # NUL is in no gold name
+def _partners(
+    gold: Tier, rows: list[Ints], prediction: Tier, items: list[Ints]
+) -> list[tuple[Ints, Ints]]:
+    """Speakers go together by what they say and when, and never by their names."""
+    written = {i: _said(gold.take(own)) for i, own in enumerate(rows)}
+    heard = {j: _said(prediction.take(own)) for j, own in enumerate(items)}
+    shared = {(i, j): (written[i] & heard[j]).total() for i, j in product(written, heard)}
+    partners = []
+    for i, j in sorted(shared, key=lambda both: -shared[both]):
+        if i in written and j in heard:
+            partners.append((rows[i], items[j]))
+            del written[i], heard[j]
+    partners += [(rows[i], _NO_ITEMS) for i in written]
+    return partners + [(_NO_ITEMS, items[j]) for j in heard]
 
 
 def _said(tier: Tier) -> Counter[object]:

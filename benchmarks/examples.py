@@ -56,6 +56,11 @@ def _alignment() -> Files:
         yield f"alignment/aligner/{id}.mmif", formats.mmif(id, align(dice, truth, drift=drift))
         coarse = align(dice, truth, jitter=120, unaligned=0.08)
         yield f"alignment/gentle/{id}.json", formats.gentle(coarse)
+    for number in (1, 2):
+        dice, name = Dice(SEED, "sentence", number), f"synthetic-sentence-{number}.TextGrid"
+        truth = reading(dice, 16)
+        yield f"textgrids/gold/{name}", formats.textgrid(truth)
+        yield f"textgrids/aligner/{name}", formats.textgrid(align(dice, truth))
 
 
 def _demo() -> Files:

@@ -145,6 +145,22 @@ def gentle(tokens: Sequence[Token]) -> str:
     return with_list({"transcript": _transcript(tokens), "words": None}, words)
 
 
+def textgrid(tokens: Sequence[Token]) -> str:
+    """Praat's short layout, with one tier of words."""
+    timed = [(*token.times, token.word) for token in tokens if token.times]
+    intervals, reached = [], 0
+    for start, end, word in timed:
+        if start > reached:
+            intervals.append((reached, start, ""))
+        intervals.append((max(start, reached), max(end, reached + 10), word))
+        reached = intervals[-1][1]
+    extent = f"0\n{reached / 1000}\n"
+    return (
+        f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n{extent}<exists>\n1\n'
+        f'"IntervalTier"\n"words"\n{extent}{len(intervals)}\n'
+    ) + "".join(f'{start / 1000}\n{end / 1000}\n"{word}"\n' for start, end, word in intervals)
+
+
 def _typed(kind: str, id: str, /, **properties: object) -> dict[str, object]:
     return {"@type": kind, "properties": {"id": id, **properties}}
 

@@ -14,6 +14,7 @@ import voxeval
 FILES = in_every_format(WORDS)
 LATE = in_every_format(moved(WORDS, 0.02))
 PHONES = [(1.0, 1.2, "dh"), (1.2, 1.4, "ah")]
+PAUSES = "sil", "sp", "h#", "<p:>"
 GRID = FILES["long/rec.TextGrid"]
 
 
@@ -34,8 +35,10 @@ def test_every_format_serves_on_either_side(write, name):
 
 @pytest.mark.parametrize("form", SAVED)
 def test_every_format_in_every_saved_form(write, form):
+    encoding = "cp1252" if "1252" in form else None  # one accent does not show its code page
     for name, text in FILES.items():
-        report = voxeval.score_forced_alignment(WORDS, write(name, SAVED[form](text)))
+        path = write(name, SAVED[form](text))
+        report = voxeval.score_forced_alignment(WORDS, path, encoding=encoding)
         assert (report["der"], report["label_error_rate"]) == (0, 0), name
 
 
@@ -64,7 +67,7 @@ def test_public_textgrids_are_read_as_praatio_reads_them(data):
         tiers = openTextgrid(path, False, "silence", "rename").tiers
         for tier in tiers if "same_name" not in path.name else ():
             if tier.tierType == "IntervalTier" and tier.entries:
-                spoken = [e for e in tier.entries if e.label.lower() not in ("sil", "sp", "h#")]
+                spoken = [entry for entry in tier.entries if entry.label.lower() not in PAUSES]
                 expected = [(round(a, 9), round(b, 9), text) for a, b, text in spoken]
                 found = rows(path, tier=tier.name)
                 assert [row[2] for row in found] == [row[2] for row in expected], path
@@ -245,7 +248,7 @@ def test_a_tier_for_each_speaker_is_a_diarization_reference(run, write, name, wr
         **{"rate": 0.2, "missed": 0, "false_alarm": 0, "confusion": 2, "total": 10}
     }
     assert any("tiers that are no speaker's, not read: 1" in note for note in report["notes"])
-    assert at(run.json("diarization", name, name), "aggregate/cpwer/total") == 7
+    assert at(run.json("diarization", name, name), "aggregate/words/cpwer/total") == 7
 
 
 @pytest.mark.parametrize(

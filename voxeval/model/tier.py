@@ -1,6 +1,7 @@
 """Timed pieces of text: words, phones, subtitle cues, or the rows of a gold file."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, Self, TypeAlias
@@ -84,7 +85,7 @@ class Tier(Struct, frozen=True):
 @lru_cache(maxsize=4096)
 def plain_phone(label: str) -> str:
     """A phone as it is compared: `AH0` and `ah_B` are both `ah`."""
-    return _PHONE_MARKS.sub("", label.strip().lower())
+    return _PHONE_MARKS.sub("", unicodedata.normalize("NFC", label).strip().lower())
 
 
 def parting_place(misfits: Bools) -> int | None:

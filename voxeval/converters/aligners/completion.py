@@ -51,7 +51,8 @@ def _from_transcript(recording: Recording, options: Options, is_gold: bool) -> R
         items = ((line.start, line.end, line.text or "") for line in lines)
         tracks = [(name, [item]) for name, item in zip(names, items, strict=True)]
     tier = tier_of(tracks, "words" if has_words or recording.captions else asked_kind(options))
-    notes = [note for note in recording.notes if "turns" not in note.text]  # turns are not scored
+    # Only the turns lost what has no length. The tier keeps it.
+    notes = [note for note in recording.notes if not note.text.startswith("zero-length turns")]
     return Recording.from_tier(
         recording.id, tier, notes, origin=recording.origin, id_is_written=recording.id_is_written
     )

@@ -13,7 +13,7 @@ from voxeval.model.recording import Recording
 
 class _Tier(Struct):
     entries: list[object]
-    type: str = "interval"
+    type: str | None = None
 
 
 class _Output(Struct):
@@ -26,7 +26,7 @@ def matches(source: Source) -> bool:
 
 def read(source: Source) -> list[Recording]:
     tiers = shaped(source.json, _Output).tiers
-    names = [name for name, tier in tiers.items() if tier.type.lower().startswith("interval")]
+    names = [name for name, tier in tiers.items() if "point" not in str(tier.type).lower()]
 
     def items_of(index: int) -> list[Item]:
         items, place = [], f"tier {quoted(names[index])}, entry"

@@ -32,7 +32,7 @@ def word_count(tier: Tier) -> int:
 def _numbered_words(text: str) -> tuple[int, ...]:
     """A word's number is its 64-bit hash, so no table of all words is needed."""
     words = [_UNKNOWN_WORD] if text.lower() == _UNKNOWN_WORD else tokenizer("basic", False)(text)
-    return tuple(map(hash, words))
+    return tuple(hash(word) for word in words if any(map(str.isalnum, word)))  # `♪` is not said
 
 
 def pair_words(gold: Tier, prediction: Tier, exact: bool) -> Paired:

@@ -354,3 +354,9 @@ def test_song_lyrics_as_mir_eval_counts_them(data):
     folder = data / "aligners/jamendo"
     mean = score(folder / "gold", folder / "aligner", offset=0.18, tolerances=[300]).total.mean
     assert (mean["start_mean_ms"], mean["start_within_300"]) == pytest.approx((818.5, 0.8475), 1e-3)
+
+
+def test_two_voices_with_one_start_score_perfectly_against_themselves():
+    lines = [(0, 1, "ada", "hello"), (1, 3, "ben", "good day"), (1, 2, "ada", "come in")]
+    report = score(lines, lines)
+    assert (report["der"], report["label_error_rate"]) == (0, 0)

@@ -141,7 +141,8 @@ def test_gentles_phones_follow_one_another(write):
 def test_ctm_comments_tags_alternatives_and_order(write):
     text = (
         ";; made by hand\nrec A 2 1 tea;tag\nrec A 0 1 hot<space>green 0.9\n"
-        "rec A * * <ALT_BEGIN>\nrec A 3 1 pot\nrec A * * <ALT>\nrec A 3 1 cup\nrec A * * <ALT_END>\n"
+        "rec A * * <ALT_BEGIN>\nrec A 3 1 pot\n"
+        "rec A * * <ALT>\nrec A 3 1 cup\nrec A * * <ALT_END>\n"
     )
     assert rows(write("a.ctm", text)) == [(0, 1, "hot green"), (2, 3, "tea"), (3, 4, "pot")]
 
@@ -272,3 +273,9 @@ def test_speakers_word_tiers_are_joined_into_turns(run, write):
     assert [tuple(segment) for segment in turns.label_timeline("ada")] == [(1, 3.25), (5, 6)]
     assert "voxeval forced-alignment" in run.error("survey", write("b.TextGrid", GRID))
     assert voxeval.load_annotations("b.TextGrid")["b"].labels() == ["café", "is", "open", "the"]
+
+
+@pytest.mark.parametrize("tier", ["words", "phones"])
+def test_a_label_of_endless_accents_is_refused(run, write, tier):
+    path = write("a.ctm", ctm([(0, 1, "a" + "\u0301\u0316" * 50_000)]))
+    assert "over the limit" in run.error("forced-alignment", path, path, "--tier", tier)

@@ -1,6 +1,7 @@
 """The step that files and Python objects share: each recording gets the one tier that is scored."""
 
 from collections.abc import Callable
+from itertools import groupby
 from math import nan
 
 from msgspec.structs import replace
@@ -48,8 +49,8 @@ def _from_transcript(recording: Recording, options: Options, is_gold: bool) -> R
     if has_words:
         tracks = [(name, _words(line)) for name, line in zip(names, lines, strict=True)]
     else:
-        items = ((line.start, line.end, line.text or "") for line in lines)
-        tracks = [(name, [item]) for name, item in zip(names, items, strict=True)]
+        runs = groupby(zip(names, lines, strict=True), key=lambda named: named[0])
+        tracks = [(name, [(x.start, x.end, x.text or "") for _, x in run]) for name, run in runs]
     tier = tier_of(tracks, "words" if has_words or recording.captions else asked_kind(options))
     # Only the turns lost what has no length. The tier keeps it.
     notes = [note for note in recording.notes if not note.text.startswith("zero-length turns")]

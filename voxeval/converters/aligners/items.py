@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from voxeval.converters.parsing.values import check_text
 from voxeval.model.tier import Kind, Tier, plain_phone
 from voxeval.model.units import Seconds
 
@@ -29,6 +30,7 @@ def is_silence(label: str) -> bool:
 
 @lru_cache(maxsize=2**16)
 def is_speech(label: str, kind: Kind) -> bool:
+    check_text(label)
     plain = plain_phone(label) if kind == "phones" else label.strip().lower()
     if kind == "phones" and plain in _NOT_PHONES:
         return False

@@ -6,6 +6,7 @@ import numpy as np
 import yaml
 from msgspec.structs import replace
 
+from voxeval.converters.parsing.values import check_text
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, quoted
 from voxeval.model.tier import PhoneMap, Tier, plain_phone
@@ -34,6 +35,7 @@ def read(source: Source) -> PhoneMap:
         for gold in value if isinstance(value, list) else [value]:
             if not isinstance(gold, str):
                 raise InputError(f"{quoted(label)} needs a label or a list of labels; {_EXAMPLE}")
+            check_text(label + gold)
             found[plain_phone(label)].add(" ".join(map(plain_phone, gold.split())))
     return {label: sorted(found[label]) for label in sorted(found)}
 

@@ -360,3 +360,10 @@ def test_two_voices_with_one_start_score_perfectly_against_themselves():
     lines = [(0, 1, "ada", "hello"), (1, 3, "ben", "good day"), (1, 2, "ada", "come in")]
     report = score(lines, lines)
     assert (report["der"], report["label_error_rate"]) == (0, 0)
+
+
+def test_a_gold_of_offsets_shows_the_aligners_words(write):
+    gold = write("a.tsv", gold_tsv([(1, 1.5, 0, 8), (1.9, 3.25, 9, 16)]))
+    report = score(gold, write("a.json", gentle(WORDS)), details=True)
+    assert [row["text"] for row in report.rows[0].details] == ["the café", "is open"]
+    assert [row.text for row in report.places.worst_rows] == ["the café"]

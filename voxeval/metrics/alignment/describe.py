@@ -96,8 +96,8 @@ def _details(rows: Rows, index: int, options: Options) -> list[dict[str, Any]]:
         columns["characters"] = gold.labels()
     if gold.speakers and len(set(gold.speakers)) > 1 and not options.anonymize:
         columns["speaker"] = gold.speakers
-    if gold.texts and not options.anonymize:
-        columns["text"] = gold.texts
+    if not options.anonymize and any(texts := rows.matches[index].texts(slice(None))):
+        columns["text"] = texts
     columns |= {
         "start": _listed(rows.starts[own], 9),
         "end": _listed(rows.ends[own], 9),

@@ -43,6 +43,17 @@ def runs(words):
         yield run[0].start, run[-1].end, speaker, run
 
 
+def words_by_turn(words, turns):
+    """A diarizer's segments, which are the turns: (start, end, speaker, words)."""
+    for start, end, speaker, _ in turns:
+        yield (
+            start,
+            end,
+            speaker,
+            [w for w in words if w.speaker == speaker and start <= w.start < end],
+        )
+
+
 def timed(word, name="text", start="start", end="end", per_unit=1000):
     return {name: text([word]), start: word.start / per_unit, end: word.end / per_unit}
 
@@ -153,20 +164,20 @@ def nemo(words):
     return {"status": "success", "session_id": "rec", "speaker_count": 3, "words": items}
 
 
-def whisperx(words, key="word"):
+def whisperx(words, turns, key="word"):
     segments = [
         {"start": start / 1000, "end": end / 1000, "text": text(run), "speaker": speaker}
         | {"words": [timed(word, key) for word in run]}
-        for start, end, speaker, run in runs(words)
+        for start, end, speaker, run in words_by_turn(words, turns)
     ]
     return {"segments": segments, "language": "en"}
 
 
-def diarist(words):
+def diarist(words, turns):
     segments = [
         {"start_ms": start, "end_ms": end, "text": text(run), "speaker_id": int(speaker)}
         | {"words": [timed(word, "text", "start_ms", "end_ms", 1) for word in run]}
-        for start, end, speaker, run in runs(words)
+        for start, end, speaker, run in words_by_turn(words, turns)
     ]
     return {"segments": segments}
 
@@ -215,9 +226,9 @@ def with_word_times(words, turns):
         "elevenlabs": elevenlabs(words),
         "rev": rev(words),
         "nemo": nemo(words),
-        "whisperx": whisperx(words),
-        "whisperx/timestamped": whisperx(words, "text"),
-        "diarist": diarist(words),
+        "whisperx": whisperx(words, turns),
+        "whisperx/timestamped": whisperx(words, turns, "text"),
+        "diarist": diarist(words, turns),
         "pyannoteai": pyannoteai(words, turns),
     }
 

@@ -166,7 +166,7 @@ def test_an_untimed_word_is_speech_but_is_not_aligned(run, write):
     ]
     segment = {"start": 0, "end": 9, "speaker": "A", "text": "pour 40 cups", "words": listed}
     path = write("a.json", {"segments": [segment]})
-    assert turns_in(path) == [(1, 4, "A")]
+    assert turns_in(path) == [(0, 9, "A")]
     gold = write("a.ctm", "a 1 1 1 pour\na 1 2 1 40\na 1 3 1 cups\n")
     found = run.json("forced-alignment", gold, path)["aggregate"]
     assert found["evaluation_ratio"] == pytest.approx(2 / 3)

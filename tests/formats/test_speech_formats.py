@@ -250,8 +250,9 @@ def test_diarist_follows_merges_and_keeps_namesakes_apart(write, against):
         {"id": 4},
         {"id": 5, "label": "Ada"},
     ]
+    words = [{"text": "tea", "start_ms": 1500, "end_ms": 1400}]
     segments = [
-        {"speaker_id": id, "start_ms": 1000 * id, "end_ms": 1000 * id + 900, "text": "tea"}
+        {"speaker_id": id, "start_ms": 1000 * id, "end_ms": 1000 * id + 900, "words": words}
         for id in (1, 2, 5)
     ]
     path = write("a.json", {"speakers": speakers, "segments": segments})
@@ -272,7 +273,7 @@ def test_whisperx_cuts_at_speaker_changes_and_loses_no_word(write, against):
         {"start": 4, "end": 5, "text": " not aligned", "words": []},
     ]
     path = write("a.json", {"segments": segments, "word_segments": words})
-    turns = [(1.2, 1.5, "B"), (1.5, 2, "A"), (2, 2.4, "C"), (2.5, 3, "A"), (4, 5, NOBODY)]
+    turns = [(1, 1.5, "B"), (1.5, 2, "A"), (2, 2.4, "C"), (2.5, 3, "A"), (4, 5, NOBODY)]
     assert turns_in(path) == turns
     assert at(against(path, "pour 40 cups now 7 not aligned"), "aggregate/words/wer/errors") == 0
 

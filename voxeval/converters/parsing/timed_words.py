@@ -8,9 +8,10 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from voxeval.model.recording import Utterance, Word
 from voxeval.model.units import SAME_TIME, Seconds
@@ -71,6 +72,15 @@ def passages(words: Sequence[SpokenWord], keep_estimates: bool = True) -> list[U
             runs[-1].append(word)
     found = [_passage(run, keep_estimates) for run in runs]
     return sorted(found, key=lambda passage: passage.start)
+
+
+def cut_at_changes(segment: SpokenWord, words: list[SpokenWord]) -> list[Utterance]:
+    """A diarizer's own segment, cut where its words change speaker. Its two ends stay."""
+    runs = [list(run) for _, run in groupby(words or [segment], lambda word: word.speaker)]
+    found = [_passage(run, keep_estimates=True) for run in runs]
+    found[0] = replace(found[0], start=segment.start)
+    found[-1] = replace(found[-1], end=segment.end)
+    return [replace(turn, end=max(turn.start, turn.end)) for turn in found]
 
 
 def cut_at_pauses(passage: Utterance) -> list[Utterance]:

@@ -13,7 +13,7 @@ from voxeval.converters.vendors.shared.responses import top
 from voxeval.model.errors import InputError
 from voxeval.model.recording import Recording
 
-_SERVICE = Service("a diarizer", MILLISECOND)
+_SERVICE = Service("a diarizer", MILLISECOND, keeps_segments=True)
 
 
 class _Speaker(Struct):

@@ -19,7 +19,8 @@ from voxeval.converters.vendors.shared.responses import (
 from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import Recording
 
-_SERVICE = Service("a diarizer, as `whisperx --diarize` does", unit=None)  # many tools copy it
+# Many tools copy this format, and not all of them write seconds.
+_SERVICE = Service("a diarizer, as `whisperx --diarize` does", unit=None, keeps_segments=True)
 
 
 class _Word(Struct):

@@ -92,7 +92,9 @@ def _segments(recording: Recording) -> list[Utterance]:
         return [Utterance(*turn) for turn in recording.turns()]
     nobody_speaks = UNATTRIBUTED not in recording.speakers  # its turns became unscored spans
     lines = [u for u in recording.transcript if not (nobody_speaks and u.speaker == UNATTRIBUTED)]
-    return [turn for line in lines for turn in cut_at_pauses(line)]
+    turns = set(recording.turns())
+    pieces = ([u] if (u.start, u.end, u.speaker) in turns else cut_at_pauses(u) for u in lines)
+    return [turn for own in pieces for turn in own]
 
 
 def _transcripts(recordings: list[Recording]) -> list[Utterance]:

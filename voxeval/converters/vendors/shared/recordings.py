@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from voxeval.converters.parsing.records import needs_speakers
-from voxeval.converters.parsing.timed_words import SpokenWord, passages, turns
+from voxeval.converters.parsing.timed_words import SpokenWord, cut_at_changes, passages, turns
 from voxeval.converters.parsing.values import Name, as_text, clean_name, seconds
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import (
@@ -35,9 +36,13 @@ class Service:
         setting: What turns diarization on, for the message that says it was off.
         unit: What the response's times count. None is seconds, but subject to the check for
             milliseconds.
+        keeps_segments: Its segments are its diarization, so they are not made anew from the words.
     """
 
-    def __init__(self, setting: str, unit: Seconds | None = 1.0) -> None:
+    def __init__(
+        self, setting: str, unit: Seconds | None = 1.0, keeps_segments: bool = False
+    ) -> None:
+        self.keeps_segments = keeps_segments
         self.setting, self.unit, self.unit_is_certain = setting, unit or 1.0, unit is not None
 
     def from_items(self, source: Source, channels: Mapping[Name, Iterable[Item]]) -> Recording:
@@ -56,6 +61,7 @@ class Service:
         whole: _Channels = defaultdict(list)
         words: _Channels = defaultdict(list)
         has_text, backwards = False, 0
+        kept = []
         for channel, segments in channels.items():
             for number, segment in enumerate(segments, 1):
                 with located("segment", number):
@@ -63,12 +69,14 @@ class Service:
                 if one.text or one.speaker or parts:
                     whole[channel].append(one)
                     words[channel] += parts if one.text or parts else [one]
+                    kept.append((one, parts if one.text or parts else [one]))
                 has_text = has_text or segment.text is not None or bool(parts)
-                if _straighten(one) and not any(word.timed for word in parts):
+                if _straighten(one) and (self.keeps_segments or not any(w.timed for w in parts)):
                     backwards += 1
         notes = counted(f"segments {_BACKWARDS}", backwards)
         if _has_times(words):
-            return self._from_words(source, words, notes)
+            is_kept = self.keeps_segments and source.options.task != ALIGNMENT
+            return self._from_words(source, words, notes, kept if is_kept else None)
         if whole and source.options.task == ALIGNMENT:
             raise no_word_times()
         lines, channel_notes = self._named(source, whole)
@@ -76,9 +84,7 @@ class Service:
             Utterance(line.start, line.end, line.speaker, line.text if has_text else None)
             for line in lines
         ]
-        return Recording.from_utterances(
-            source.id, utterances, notes=notes + channel_notes, unit_is_written=self.unit_is_certain
-        )
+        return self._recording(source, utterances, notes + channel_notes)
 
     def _read_segment(self, segment: Segment) -> tuple[SpokenWord, list[SpokenWord]]:
         """The segment as a whole, and word by word."""
@@ -90,17 +96,27 @@ class Service:
         text = text or " ".join(word.text for word in words)
         return SpokenWord(text, start, end, speaker, timed=False), words
 
-    def _from_words(self, source: Source, channels: _Channels, notes: list[Note]) -> Recording:
+    def _from_words(
+        self,
+        source: Source,
+        channels: _Channels,
+        notes: list[Note],
+        segments: list[tuple[SpokenWord, list[SpokenWord]]] | None = None,
+    ) -> Recording:
         words, channel_notes = self._named(source, channels)
         notes = notes + channel_notes + counted(f"words {_BACKWARDS}", sum(map(_straighten, words)))
+        if segments:
+            lines = [turn for segment in segments for turn in cut_at_changes(*segment)]
+            return self._recording(source, lines, notes)
         # An aligner gets no credit for the times that we estimate.
         transcript = passages(words, keep_estimates=source.options.task != ALIGNMENT)
+        return self._recording(source, turns(words), notes, transcript=transcript or None)
+
+    def _recording(
+        self, source: Source, lines: list[Utterance], notes: list[Note], **more: Any
+    ) -> Recording:
         return Recording.from_utterances(
-            source.id,
-            turns(words),
-            transcript=transcript or None,
-            notes=notes,
-            unit_is_written=self.unit_is_certain,
+            source.id, lines, notes=notes, unit_is_written=self.unit_is_certain, **more
         )
 
     def _named(self, source: Source, channels: _Channels) -> tuple[list[SpokenWord], list[Note]]:

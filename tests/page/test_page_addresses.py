@@ -72,6 +72,15 @@ def test_the_theme_follows_the_system_then_the_button(show, page, pair, expect):
     expect(page.locator("html")).to_have_css("color-scheme", "light")
 
 
+def test_the_index_leads_to_a_section_every_time(show, page, pair, expect):
+    show("diarization", *pair)
+    for _ in range(2):
+        page.evaluate("scrollTo(0, 0)")
+        expect(table_under(page, "Speakers and segments")).not_to_be_in_viewport()
+        page.get_by_role("link", name="Speakers and segments").click()
+        expect(table_under(page, "Speakers and segments")).to_be_in_viewport()
+
+
 def test_a_worst_stretch_leads_to_its_place_and_back(show, page, pair, expect):
     show("diarization", *pair)
     link = table_under(page, "Worst stretches").get_by_role("link").first

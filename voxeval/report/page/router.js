@@ -48,8 +48,10 @@ function show(wanted, mayPlay) {
     const name = wanted.system ? `system “${wanted.system}”` : `place “${location.hash}”`;
     return `This page has no ${name}.`;
   }
-  switchTo(target?.closest(".view") ?? byId("overview"));
-  if (target?.matches(".anchor")) target.scrollIntoView();
+  const view = target?.closest(".view") ?? byId("overview");
+  const isComingBack = view !== current && origins.has(view);
+  switchTo(view);
+  if (target?.matches(".anchor") && !isComingBack) target.scrollIntoView();
   return "";
 }
 
@@ -64,4 +66,8 @@ function route(mayPlay) {
 }
 
 addEventListener("hashchange", () => route(true));
+// A link to the address that is already shown changes nothing, so it has no `hashchange`.
+addEventListener("click", ({ target }) => {
+  if (target.closest("a")?.href === location.href) route(false);
+});
 route(false);

@@ -90,6 +90,13 @@ def test_unscored_time_and_skipped_overlap_are_hatched(show, page, write):
     assert painted(page, "reference", 20, "lanes") == [*range(8), *range(12, 15), *range(17, 20)]
 
 
+def test_time_that_a_convention_leaves_out_has_no_errors(show, page, write):
+    files = write("ref.rttm", rttm("ines 5-20")), write("hyp.rttm", rttm("a 0-20"))
+    show("diarization", *files, "--convention", "md-eval", at=FIRST)
+    assert "0.0 s of false alarm" in page.inner_text("#panels")
+    assert painted(page, "first", 20, "lanes") == [*range(5, 20)]
+
+
 @on_both_screens
 def test_clusters_have_readable_names(show, page, write):
     reference = write("ref.json", seglst([("Ines", 0, 9, "a b"), ("Omar", 9, 12, "c")]))

@@ -33,6 +33,9 @@ def timelines(context: Context, errors: ErrorMap) -> list[Picture]:
     own_speaker = links.speaker - reference.offsets[links.recording]
     pairs = np.column_stack([links.cluster, own_speaker])[scoring.mapped]
     speaker_of = dict(pairs.tolist())
+    is_silent = overlay.in_region & (overlay.region == 0)  # it has no weight, but is not skipped
+    edges = np.flatnonzero(np.diff((scoring.weights > 0) | is_silent, prepend=False))
+    edge_recording = overlay.recording_of(edges)
     pictures = []
     for index, words in enumerate(alignments(context)):
         clusters = range(hypothesis.offsets[index], hypothesis.offsets[index + 1])
@@ -40,8 +43,7 @@ def timelines(context: Context, errors: ErrorMap) -> list[Picture]:
             "speakers": _lanes(overlay, reference, index),
             "clusters": _lanes(overlay, hypothesis, index),
             "mapping": [speaker_of.get(cluster) for cluster in clusters],
-            "scored": _packed(np.array(overlay.region_spans(index))),
-            "skips_overlap": scoring.skip_overlap,
+            "scored": _packed(overlay.seconds_at(edges[edge_recording == index])),
         }
         if words and not context.options.anonymize:
             picture |= {"words": _reference_words(words), "edits": _edits(words)}

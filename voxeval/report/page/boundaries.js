@@ -41,7 +41,7 @@ function wordLane(label, colour, rows, side) {
       if (room < 0) continue;
       surface.use(colour);
       surface.pen.fillRect(from, top, room > 4 ? room - 1 : Math.max(room, 1), WORD_HEIGHT);
-      if (text && room > 16) surface.write("card", text, from + 3, top + WORD_HEIGHT / 2 + 1, room - 5);
+      if (text && room > 16) surface.write("card", text, from + 3, top + 12, room - 5);
     }
   }
   function at(time) {
@@ -57,7 +57,8 @@ function threads(rows, colour, isGoldAbove) {
   function paint(surface, top) {
     const { pen, timeline } = surface;
     const inView = (time) => time >= timeline.start && time <= timeline.end;
-    const near = rows.filter((row) => row.predicted && [row.gold[0], row.predicted[0]].some(inView));
+    const near = rows.filter(({ gold, predicted }) =>
+      predicted && (inView(gold[0]) || inView(predicted[0])));
     if (near.length > surface.width / 6) return;
     pen.save();
     pen.beginPath();
@@ -132,8 +133,8 @@ function alignmentScene(shown) {
   // Where the gold has no text, its words are an aligner's, and one aligner may lack them.
   const worded = first.rows.map((row, i) => ({ ...row, text: row.text || second?.rows[i].text }));
   const gold = wordLane("Gold", "reference", worded, "gold");
-  const lane = ({ name, letter, colour, rows }) =>
-    wordLane([letter, name].filter(Boolean).join(": ") || "Predicted", colour, rows, "predicted");
+  const lane = (system) =>
+    wordLane(labelOf(system) || "Predicted", system.colour, system.rows, "predicted");
   const betterLane = ({ letter, colour }) => {
     const spans = changes.filter((change) => change[3] === colour);
     return { label: `${letter} is better`, ink: colour, colour, spans, height: 15 };

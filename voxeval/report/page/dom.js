@@ -19,6 +19,9 @@ const legendKey = (kind, ...text) => make("span", {}, make("i", { className: kin
 const nameOf = ({ name, letter, colour }) =>
   [letter ? make("b", { className: `letter ${colour}` }, letter) : [], name];
 
+/** The same as plain text. */
+const labelOf = ({ name, letter }) => (letter ? `${letter}: ${name}` : name);
+
 /** `owners` is the system that the panel is about, or a list of them. */
 function panel(title, owners, ...children) {
   const names = [owners].flat().map((system) => [" ", make("small", {}, nameOf(system))]);

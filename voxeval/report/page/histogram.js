@@ -29,7 +29,7 @@ function histogramPanels(systems) {
         bar("start", count), bar("end", ends[bin]), make("small", {}, low ? signed(low) : ""));
     });
     const legend = [legendKey("start", "Starts"), " ", legendKey("end", "Ends")];
-    const caption = `Predicted minus gold, in ms; bins widen outwards. Full height is ${most} rows.`;
+    const caption = `Predicted minus gold, in ms; bins widen outwards. The top is ${most} rows.`;
     return panel("Boundary errors", systems[index],
       make("div", { className: "card" },
         make("p", { className: "legend" }, legend),

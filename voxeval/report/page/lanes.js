@@ -43,7 +43,7 @@ function speakerRows(speakers, systems) {
 
 function diarizationScene(shown) {
   const speakers = lanesOf(shown[0].picture.speakers);
-  const systems = shown.map((system) => ({ ...system, clusters: lanesOf(system.picture.clusters) }));
+  const systems = shown.map((each) => ({ ...each, clusters: lanesOf(each.picture.clusters) }));
   const turns = [speakers, ...systems.map(({ clusters }) => clusters)].flat();
   const extent = extentOf(turns.flatMap(({ spans }) => spans.flat()));
   const slices = slicesOf(speakers, systems);
@@ -59,7 +59,7 @@ function diarizationScene(shown) {
     margin: 3,
     legend: [
       ["reference", "Reference"],
-      ...systems.map(({ name, letter, colour }) => [colour, [letter, name].filter(Boolean).join(": ") || "System"]),
+      ...systems.map((system) => [system.colour, labelOf(system) || "System"]),
       ["none", "↳ mapped cluster, + extra cluster"],
       ...(unscored.length ? [["unscored", "Unscored"]] : []),
     ],

@@ -45,10 +45,8 @@ function slicesOf(speakers, systems) {
   const regions = systems.map(({ picture }) => ({ spans: unpacked(picture.scored) }));
   const sides = [speakers, regions, ...systems.map(({ clusters }) => clusters)];
   return cut(sides).map(({ start, end, active: [speaking, inRegion, ...clusters] }) => {
-    const verdicts = systems.map(({ picture }, i) => {
-      const isSkipped = !inRegion.includes(i) || (picture.skips_overlap && speaking.length > 1);
-      return isSkipped ? null : judged(speaking, clusters[i], picture.mapping);
-    });
+    const verdicts = systems.map(({ picture }, i) =>
+      inRegion.includes(i) ? judged(speaking, clusters[i], picture.mapping) : null);
     return { start, end, speaking, verdicts };
   });
 }

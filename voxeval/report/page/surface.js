@@ -1,6 +1,6 @@
 // A canvas on which rows are stacked, over the timeline's stretch of time. A row has a `height`,
-// and may have a `label`, `spans` to fill in its `colour`, a `rule` above it, `paint(surface, top)`,
-// and `at(time, y, surface)`, which gives the {text, span} of what is under the pointer.
+// and may have a `label`, `spans` to fill in its `colour`, a `rule` above it,
+// `paint(surface, top)`, and `at(time, y, surface)`, which gives the pointer's {text, span}.
 
 const TALLEST_CANVAS = 8000; // browsers refuse a canvas much taller
 
@@ -124,11 +124,11 @@ class Surface {
 const RULE = { height: 9, rule: true };
 
 /** The line that names a system above its rows. */
-function titleRows({ name, letter, colour }) {
+function titleRows(system) {
   const paint = (surface, top) => {
     surface.use("card");
     surface.pen.fillRect(0, top, surface.width, 18);
-    surface.write(colour, [letter, name].filter(Boolean).join(": "), 2, top + 10, surface.width - 4);
+    surface.write(system.colour, labelOf(system), 2, top + 10, surface.width - 4);
   };
-  return name ? [{ height: 18, paint }] : [];
+  return system.name ? [{ height: 18, paint }] : [];
 }

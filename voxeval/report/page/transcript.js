@@ -77,9 +77,10 @@ class Transcript {
     refill(this.list, this.lines.map(({ element }) => element));
     refill(byId("word-counts"), systems.map((system) => {
       const { words, edits } = system.picture;
+      const size = `${words.texts.length} reference words:`;
       return make("p", { className: "legend" },
-        make("span", {}, nameOf(system), ` ${words.texts.length} reference words:`), " ",
-        EDIT_KINDS.map(([kind, title]) => [legendKey(kind, `${edits[kind].length} ${title}`), " "]));
+        make("span", {}, nameOf(system), system.name && " · ", size), " ",
+        EDIT_KINDS.map(([kind, title]) => legendKey(kind, `${edits[kind].length} ${title}`)));
     }));
     this.sift();
   }
@@ -101,7 +102,8 @@ class Transcript {
     const element = make("li", { onclick },
       make("button", { type: "button" }, clock(start)),
       make("b", {}, speaker),
-      versions.map(([system, { marked }]) => make("p", {}, nameOf({ ...system, name: "" }), marked)));
+      versions.map(([system, { marked }]) =>
+        make("p", {}, nameOf({ ...system, name: "" }), marked)));
     const sides = [words, ...versions.map(([, { plain }]) => plain)];
     const text = [speaker, ...sides.map((side) => side.map((word) => word.text).join(" "))];
     return { start, end, element, text: searchable(text.join("\n")) };

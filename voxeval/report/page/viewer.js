@@ -32,7 +32,9 @@ class Viewer {
       listenTo(surface, (time, span) => this.pick(time, span));
     }
     const onChoice = (id, action) => (byId(id).onchange = () => action(byId(id).selectedIndex));
-    onChoice("corpus", (i) => (location.hash = addressOf({ corpus: corpora[i].name, recording: "" })));
+    onChoice("corpus", (i) => {
+      location.hash = addressOf({ corpus: corpora[i].name, recording: "" });
+    });
     onChoice("recording", (i) => this.go({ recording: this.order[i] }));
     onChoice("system", (i) => {
       const [{ system, versus }, chosen] = [this.place, this.names[i]];
@@ -83,7 +85,8 @@ class Viewer {
     const shown = chosen.map((name, i) => {
       const index = this.names.indexOf(name);
       const [letter, colour] = [place.versus ? "AB"[i] : "", i ? "second" : "first"];
-      return { ...systemIn(recording, index), name, letter, colour, address: corpus.systems[index][1] };
+      const [, address] = corpus.systems[index];
+      return { ...systemIn(recording, index), name, letter, colour, address };
     });
 
     byId("name").textContent = place.recording;

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from voxeval.converters import aligners, formats, vendors
-from voxeval.converters.reader import Format
+from voxeval.converters.reader import GENERIC, SPECIFIC, Format
 from voxeval.converters.refusals import binary_kind, text_kind
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, UnknownFormatError, quoted, unknown
@@ -31,7 +31,7 @@ def recognise(source: Source, side: str = "reference") -> Format:
     listed = formats_ending(source.ending, task)
     if len(listed) == 1 and source.ending not in _SHARED_ENDINGS:
         return listed[0]  # its reader will say exactly what is wrong
-    found = _matching(source, listed or formats_of(task))
+    found = _matching(source, listed) if listed else _matching_any(source)
     if len(found) > 1:
         titles = " or ".join(format.title for format in found)
         choices = " or ".join(f"--{side}-format {format.name}" for format in found)
@@ -66,6 +66,16 @@ def refuse_binary(source: Source) -> None:
     """Say what a document or a sound file is, before decoding it fails."""
     if kind := binary_kind(source.data, source.ending):
         raise UnknownFormatError(kind)
+
+
+def _matching_any(source: Source) -> list[Format]:
+    """Here a generic format also yields to the other task's: a Buckeye file has lines of numbers."""
+    task = source.options.task
+    found = _matching(source, formats_of(task))
+    if found and found[0].breadth == GENERIC:
+        others = (each for each in FORMATS if task not in each.tasks and each.breadth == SPECIFIC)
+        return [] if _matching(source, others) else found
+    return found
 
 
 def _matching(source: Source, offered: Iterable[Format]) -> list[Format]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from voxeval.converters.parsing.headings import column_places, names_a_unit
+from voxeval.converters.parsing.headings import column_places, columns_named, names_a_unit
 from voxeval.converters.parsing.json_values import first_json_value, shaped
 from voxeval.converters.parsing.records import needs_speakers, no_speakers, recordings_of
 from voxeval.converters.parsing.values import (
@@ -104,7 +104,11 @@ def matches(source: Source) -> bool:
     if not records:
         return records == []
     keys = records[0].keys() if isinstance(records[0], dict) else set()
-    return "start" in column_places(keys) or {"session_id", "words"} <= keys
+    columns = columns_named(keys)
+    is_alone = records == [source.json_head[0]] and not source.json_head[1]
+    if is_alone and not columns & {"speaker", "text"}:  # many files give their own start and end
+        return False
+    return "start" in columns or {"session_id", "words"} <= keys
 
 
 def read(source: Source) -> list[Recording]:

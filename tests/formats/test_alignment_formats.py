@@ -154,7 +154,7 @@ def test_gold_may_have_an_index_and_spreadsheet_numbers(write):
         ("a.mmif", timed(1, 2, "frames", [video(fps=25), video("d2", fps=30)]), "several frame"),
         ("a.mmif", timed(1, 2, "frames", [video(fps=0)]), "0 is not a frame rate"),
         ("a.mmif", timed(1, 2, targets=["t"]), "not both"),
-        ("a.mmif", timed(1, None), "TimeFrame f: None is not a time"),
+        ("a.mmif", timed(1, None), "TimeFrame f: null is not a time"),
         ("a.mmif", mmif(view("v_0", [FRAME, LINK])), "refers to 't', an id that no annotation"),
         ("a.mmif", mmif(view("v_0", [TOKEN, TOKEN])), "two annotations have the same id"),
         ("a.mmif", mmif(view("v_0", [item("Token", "t"), FRAME, LINK])), "no character offsets"),

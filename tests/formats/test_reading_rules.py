@@ -171,6 +171,7 @@ def test_a_spreadsheets_error_is_neither_a_comment_nor_a_value(run, write, name,
     [
         ("a.rttm", rttm("ada 0-5, <NA> 5-9")),
         ("a.csv", "start,end,speaker\n0,5,ada\n5,9,?\n"),
+        ("a.csv", "start,end,speaker,text\n0,5,ada,tea\n5,9,?,\n"),
         ("a.stm", "a A ada 0 5\na A excluded_region 5 9\na A a_intersegment_gap 9 12\n"),
         ("a.txt", "0\t5\tada\n7\t7\t\n5\t9\t?\n"),
     ],

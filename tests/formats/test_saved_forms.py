@@ -16,6 +16,7 @@ SAVED = {
     "Windows-1252": lambda text: text.encode("cp1252"),
     "CRLF": lambda text: text.replace("\n", "\r\n"),
     "CR": lambda text: text.replace("\n", "\r"),
+    "colours of a terminal": lambda text: text.replace("Inés", "\x1b[32mInés\x1b[0m", 1),
     "no last line end": str.rstrip,
     "blank lines around": lambda text: f"\n \n{text}\n\n",
     "trailing spaces": lambda text: text.replace("\n", "  \n"),

@@ -17,6 +17,7 @@ from voxeval.model.units import MAX_FILE_BYTES
 _NON_ASCII = bytes(range(128, 256))
 _GZIP_MARK = b"\x1f\x8b"
 _OPENS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # in output that was saved from a terminal
 _DEFAULT_OPTIONS = Options()
 
 
@@ -61,6 +62,8 @@ class Source:
         text, self.notes = decode(self.data, self.options.encoding)
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if "\x1b" in text:
+            text = _COLOUR.sub("", text)
         return text.replace("\ufeff", "")  # files joined end to end keep their byte-order marks
 
     @property

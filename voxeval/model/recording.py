@@ -88,14 +88,16 @@ class Recording(Struct, frozen=True):
         return cls(id, start, end, labels, list(map(str, index)), notes=notes, **fields)
 
     @classmethod
-    def from_utterances(cls, id: str, utterances: list[Utterance], **fields: Any) -> Self:
+    def from_utterances(
+        cls, id: str, utterances: list[Utterance], *, keep_blank: bool = False, **fields: Any
+    ) -> Self:
         """The turns, and the transcript if any utterance has text.
 
         An utterance that ends before it starts is given no length. One with neither a speaker
-        nor words is not speech.
+        nor words is not speech, unless `keep_blank` says so.
         """
         has_text = any(each.text is not None for each in utterances)
-        if has_text:
+        if has_text and not keep_blank:
             utterances = [each for each in utterances if each.text or each.speaker != UNATTRIBUTED]
         backwards = sum(each.end < each.start - SAME_TIME for each in utterances)
         if backwards:

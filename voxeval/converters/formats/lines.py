@@ -29,6 +29,7 @@ _TABBED_LINE = re.compile(rf'^[ "]*{_TIME}[ "]*\t[ "]*{_TIME}[ "]*(\t|$)', re.MU
 _SPACED_LINE = re.compile(rf"\s*{_TIME}s?\s+(--?\s+)?{_TIME}s?(\s|$)")
 _SHERPA_LINE = re.compile(rf"^ *{_TIME} -- {_TIME} \S+ *$", re.MULTILINE)
 _SPACED_FIELDS = re.compile(r"(\S+?),?\s+(?:--?\s+)?(\S+?),?(?:\s+(.*))?")
+_SPACED_HEADER = re.compile(r" *start +end( +(speaker|label))?( +text)? *", re.IGNORECASE)
 _WHISPERX_LABEL = re.compile(r"^\[\[(.*?)\]\](.*)")
 _NAME_AND_TEXT = re.compile(r"((?i:speaker|spk) \d+\b|\S+)[:\s]*(.*)")
 _CLUSTER = re.compile(r"\W*[^\W\d]*[_ -]?\d+\W*|None")  # such as SPEAKER_00
@@ -58,7 +59,7 @@ def read(source: Source) -> list[Recording]:
         # Audacity gives a label's frequencies after `\`, and sherpa-onnx prints its settings.
         if not line.strip() or line[0] == "\\" or is_comment(line):
             continue
-        if is_sherpa and " -- " not in line:
+        if (is_sherpa and " -- " not in line) or (not times and _SPACED_HEADER.fullmatch(line)):
             continue
         with located("line", number):
             start, end, label = _tabbed(line) if has_tabs else _spaced(line)
@@ -87,7 +88,7 @@ def _tabbed(line: str) -> tuple[str, str, str]:
     cells = [cell.strip(' "') for cell in line.rstrip().split("\t")]
     if not 2 <= len(cells) <= 4:
         raise InputError(
-            f"has {len(cells)} cells; expected start, end and speaker with tabs between, "
+            f"has {len(cells) - 1} tabs; expected start, end and speaker with tabs between, "
             "or a header row that names the columns"
         )
     return cells[0], cells[1], "\t".join(cells[2:])

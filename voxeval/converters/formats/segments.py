@@ -76,6 +76,12 @@ class _Layout:
             start, end = span(start, end)
         return Utterance(start, end, self._speaker(record), text)
 
+    def is_blank(self, record: _Record) -> bool:
+        """Typed labels keep a turn of nobody, but not one with no speaker and no words at all."""
+        return (
+            self.typed and "text" in record and not record["text"] and record.get("speaker") is None
+        )
+
     def name(self, record: _Record, column: str) -> Name | None:
         key = self.keys.get(column, "")
         value = record.get(key)
@@ -87,7 +93,7 @@ class _Layout:
         name = self.name(record, "speaker")
         if not self.typed:
             return speaker_name(name)
-        if name is None and ("speaker" in record or record.get("text") == ""):
+        if name is None and "speaker" in record:
             return UNATTRIBUTED
         return typed_name("" if name is None else name)
 
@@ -128,7 +134,8 @@ def read(source: Source) -> list[Recording]:
         try:
             name = layout.name(record, "recording")
             id = file_id or ("" if name is None else clean_name(name))
-            utterances[id].append(layout.utterance(record))
+            if not layout.is_blank(record):
+                utterances[id].append(layout.utterance(record))
             if "" in utterances and len(utterances) > 1:
                 key = layout.keys["recording"]
                 raise InputError(f"some segments have a `{key}` and some none; give all one")

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 
-from msgspec.structs import replace
-
 from voxeval.converters.parsing.records import needs_speakers, no_speakers, recordings_of
 from voxeval.converters.parsing.table import Row, find_header, read_table
 from voxeval.converters.parsing.values import clean_name, speaker_name, typed_cell, typed_name
@@ -37,9 +35,9 @@ def read(source: Source) -> list[Recording]:
                 raise InputError("names no recording; fill that column in every row")
             said = _aligned(row) if is_alignment else _spoken(row)
             utterances[id].append(Utterance(*table.times(row), *said))
-    if not is_alignment:
-        utterances = {id: _blank_is_untranscribed(rows) for id, rows in utterances.items()}
-    return recordings_of(source, utterances, typed=True, unit_is_written=table.unit_is_written)
+    return recordings_of(
+        source, utterances, typed=not is_alignment, unit_is_written=table.unit_is_written
+    )
 
 
 def _spoken(row: Row) -> tuple[str, str | None]:
@@ -51,10 +49,3 @@ def _aligned(row: Row) -> tuple[str, str]:
     if "text" in row:
         return speaker_name(row.get("speaker")), typed_cell(row["text"])
     return UNATTRIBUTED, typed_cell(row["label"])
-
-
-def _blank_is_untranscribed(rows: list[Utterance]) -> list[Utterance]:
-    """A few blank cells are turns without words. If most are blank, nobody has filled them in."""
-    if 2 * sum(row.text == "" for row in rows) <= len(rows):
-        return rows
-    return [replace(row, text=row.text or None) for row in rows]

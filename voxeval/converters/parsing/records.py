@@ -35,23 +35,32 @@ def recordings_of(
     """One recording for each id. The id "" stands for the one that the file's name gives.
 
     Args:
-        typed: People write this format by hand, so names may differ in letter case by a slip.
+        typed: People write this format by hand, so names may differ in letter case by a slip,
+            and a turn of nobody is there on purpose, even without words.
         listed: The only speakers that the file allows, if it lists them.
     """
     recordings = []
     for id, own in utterances.items():
         notes: list[Note] = []
         if typed:
-            own, notes = _in_one_case(own, dict.fromkeys(listed))
+            own, notes = _in_one_case(_blank_is_untranscribed(own), dict.fromkeys(listed))
         recording = Recording.from_utterances(
             id or source.id,
             own,
             notes=notes,
+            keep_blank=typed,
             id_is_written=bool(id),
             unit_is_written=unit_is_written,
         )
         recordings.append(recording)
     return recordings
+
+
+def _blank_is_untranscribed(rows: list[Utterance]) -> list[Utterance]:
+    """A few blank texts are turns without words. If most are blank, nobody has filled them in."""
+    if 2 * sum(row.text == "" for row in rows) <= len(rows):
+        return rows
+    return [replace(row, text=row.text or None) for row in rows]
 
 
 def _in_one_case(

@@ -42,7 +42,8 @@ def seconds(value: object, unit: Seconds = 1.0) -> Seconds:
         except ValueError:
             time = _spelt_out(str(value), unit)
     except (ValueError, OverflowError):
-        raise InputError(f"{quoted(value)} is not a time; write seconds or HH:MM:SS.mmm") from None
+        shown = "null" if value is None else quoted(value)
+        raise InputError(f"{shown} is not a time; write seconds or HH:MM:SS.mmm") from None
     if not abs(time) <= MAX_SECONDS:
         raise InputError(
             f"the time {quoted(value)} is not finite or is beyond {MAX_SECONDS:,.0f} s; "

@@ -69,7 +69,7 @@ def refuse_binary(source: Source) -> None:
 
 
 def _matching_any(source: Source) -> list[Format]:
-    """Here a generic format also yields to the other task's: a Buckeye file has lines of numbers."""
+    """A generic format yields to the other task's too: Buckeye's lines also open with numbers."""
     task = source.options.task
     found = _matching(source, formats_of(task))
     if found and found[0].breadth == GENERIC:

@@ -22,7 +22,7 @@ from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located
 from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
-from voxeval.model.units import SAME_TIME
+from voxeval.model.units import SAME_TIME, Span
 
 _TIME = r"-?\.?\d[-+\d.,:eE]*+"
 _TABBED_LINE = re.compile(rf'^[ "]*{_TIME}[ "]*\t[ "]*{_TIME}[ "]*(\t|$)', re.MULTILINE)
@@ -54,7 +54,8 @@ def matches(source: Source) -> bool:
 def read(source: Source) -> list[Recording]:
     head = source.text[:10_000]
     has_tabs, is_sherpa = _TABBED_LINE.search(head), _SHERPA_LINE.search(head)
-    times, labels, unit_is_written = {}, [], False
+    times: dict[int, Span] = {}
+    labels, unit_is_written = [], False
     for number, line in enumerate(source.lines, 1):
         # Audacity gives a label's frequencies after `\`, and sherpa-onnx prints its settings.
         if not line.strip() or line[0] == "\\" or is_comment(line):

@@ -113,6 +113,11 @@ def test_an_unread_file_is_an_error_if_the_other_side_has_its_id(run, write, nam
     assert at(run.json("diarization", "part/a.rttm", "part"), "aggregate/der/0/rate") == 0
 
 
+def test_a_single_file_goes_by_its_folder_if_its_name_says_nothing(write, tmp_path):
+    path = write("runs/a/transcript.csv", SPEECH["rec.csv"])
+    assert [[*read(place)] for place in (tmp_path, path)] == [["a"], ["transcript"]]
+
+
 def test_audio_and_logs_do_not_stand_for_missing_output(run, write):
     write("ref.rttm", rttm("x 0-1", "a") + rttm("x 0-1", "b"))
     for name, content in {"a.rttm": rttm("x 0-1", "a"), "b.wav": b"RIFF", "b.log": "died"}.items():

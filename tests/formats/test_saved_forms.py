@@ -73,6 +73,12 @@ def test_the_chosen_encoding_overrides_the_guess(run, write):
     )
 
 
+def test_the_chosen_encoding_leaves_ascii_and_utf8_alone(run, write):
+    files = write("a.rttm", rttm("a 0-1")), write("b.rttm", rttm("Inés 0-1"))
+    report = run.json("diarization", *files, "--encoding", "utf-16-le")
+    assert at(report, "sessions/0/speaker_mapping") == {"Inés": "a"}
+
+
 def test_one_stray_byte_does_not_garble_a_utf8_file(run, write):
     path = write("a.csv", "start,end,speaker,text\n0,1,a,déjà vu\n1,2,a,".encode() + b"\xe9 x")
     assert "line 3: has a byte that is not UTF-8" in run.error("survey", path)

@@ -18,6 +18,7 @@ _NOT_OF_THE_ID = re.compile(
     r"|\.[^.]*$",
     re.IGNORECASE,
 )
+_EMPTY_NAMES = ("transcript", "diarization", "output", "result", "meeting_saved_closed_caption")
 
 
 def resolve(path: PathLike, folder: Path = Path()) -> Path:
@@ -56,8 +57,13 @@ def id_of(path: Path) -> str:
     return clean_name(_NOT_OF_THE_ID.sub("", name) or path.absolute().parent.name)
 
 
-def folder_ids(paths: Sequence[Path]) -> dict[Path, str]:
-    """For files that all have one name, the nearest folders whose names tell them apart."""
+def folder_ids(paths: Sequence[Path], top: Path) -> dict[Path, str]:
+    """For files that all have one name, the nearest folders whose names tell them apart.
+
+    A single file goes by its folder if that lies below `top`, and its own name says nothing.
+    """
+    if len(paths) == 1 and top in paths[0].parent.parents and id_of(paths[0]) in _EMPTY_NAMES:
+        return {paths[0]: clean_name(paths[0].parent.name)}
     if len(paths) > 1 and all(path.name == paths[0].name for path in paths):
         for names in zip(*(reversed(path.absolute().parts) for path in paths), strict=False):
             if len(set(names)) > 1:

@@ -1,5 +1,6 @@
 """Read one side of an evaluation: every file that a user names, as recordings by id."""
 
+import os
 import re
 from collections import defaultdict
 from glob import has_magic
@@ -17,6 +18,7 @@ from voxeval.converters.discovery import (
     folder_ids,
     id_of,
     ids_with_folders,
+    resolve,
 )
 from voxeval.converters.formats import uem
 from voxeval.converters.reader import Format
@@ -80,7 +82,7 @@ def load(place: PathLike, options: Options, side: Side = "reference") -> Loaded:
         from voxeval.converters.aligners.folders import wanted_files
 
         paths = wanted_files(paths, options)
-    loaded = Loaded(str(place), named_outright=named_outright)
+    loaded = Loaded(os.fspath(place), named_outright=named_outright)
     name = options.reference_format if side == "reference" else options.hypothesis_format
     chosen = format_named(name, options.task) if name else None
     offered, unread = (paths, {}) if named_outright else _sorted_out(place, paths, chosen)
@@ -222,7 +224,9 @@ def _add_by_id(
 ) -> None:
     names = {path.name for path in found} if unread else set()
     paths = [*found, *(path for path in unread if path.name in names)]
-    folders = folder_ids(paths) or (ids_with_folders(paths) if options.task == ALIGNMENT else {})
+    folders = folder_ids(paths, resolve(loaded.name))
+    if not folders and options.task == ALIGNMENT:
+        folders = ids_with_folders(paths)
     whole_ids: dict[str, str] = {}
     for path, recordings in found.items():
         origin = str(path)

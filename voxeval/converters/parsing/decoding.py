@@ -14,7 +14,9 @@ def decode(data: bytes, chosen: str | None) -> tuple[str, list[Note]]:
 
     One choice serves both sides, so it does not apply to a file that is plainly Unicode.
     """
-    if data.isascii() and b"\0" not in data and not chosen:
+    if chosen:
+        _check_name(chosen)
+    if data.isascii() and b"\0" not in data:
         return data.decode("ascii"), []
     encoding = _detected(data)
     is_unicode = encoding.lower().startswith(("utf", "ascii"))
@@ -26,14 +28,19 @@ def decode(data: bytes, chosen: str | None) -> tuple[str, list[Note]]:
         _refuse_damaged_utf8(data)
     try:
         text = data.decode(encoding)
-    except LookupError:
-        raise InputError(f"--encoding {quoted(encoding)} is unknown; try cp1252") from None
     except UnicodeError:
         raise InputError(f"is not valid {encoding} throughout; save it again as UTF-8") from None
     if "\0" in text:
         raise UnknownFormatError(_NOT_TEXT)
     note = Note(f"files that are not Unicode, read as {encoding} (--encoding changes this)", 1)
     return text, [] if is_unicode or chosen else [note]
+
+
+def _check_name(encoding: str) -> None:
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding {quoted(encoding)} is unknown; try cp1252") from None
 
 
 def _detected(data: bytes) -> str:

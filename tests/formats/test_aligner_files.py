@@ -279,3 +279,11 @@ def test_speakers_word_tiers_are_joined_into_turns(run, write):
 def test_a_label_of_endless_accents_is_refused(run, write, tier):
     path = write("a.ctm", ctm([(0, 1, "a" + "\u0301\u0316" * 50_000)]))
     assert "over the limit" in run.error("forced-alignment", path, path, "--tier", tier)
+
+
+@pytest.mark.parametrize("name", ["rec.mmif", "rec.words", "qwen/rec.json"])
+def test_a_word_that_ends_before_it_starts_has_no_length(write, name):
+    path = write(name, in_every_format([(0, 2, "a"), (2, 1.5, "b")])[name])
+    report = voxeval.score_forced_alignment([(0, 2, "a"), (2, 3, "b")], path)
+    assert (report["evaluation_ratio"], report["end_mean_ms"]) == (1, 500)
+    assert "end before they start, given no length" in report.notes[0].text

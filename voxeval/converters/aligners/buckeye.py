@@ -2,15 +2,12 @@
 
 import re
 
-from msgspec.structs import replace
-
 from voxeval.converters.aligners.choice import from_tiers
 from voxeval.converters.aligners.folders import kind_by_ending
-from voxeval.converters.aligners.items import Item
+from voxeval.converters.aligners.items import Item, never_backwards
 from voxeval.converters.parsing.values import seconds
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located, quoted
-from voxeval.model.notes import counted
 from voxeval.model.recording import Recording
 
 _HEADER_END = re.compile(r"^[ \t]*#[ \t]*$", re.MULTILINE)
@@ -27,16 +24,15 @@ def read(source: Source) -> list[Recording]:
         raise InputError("has no line with only #, which ends the header of a Buckeye file")
     skipped = source.text.count("\n", 0, header.end()) + 1
     items: list[Item] = []
-    start, backwards = 0.0, 0
+    start = 0.0
     for number, line in enumerate(source.lines[skipped:], skipped + 1):
         if fields := line.partition(";")[0].split(maxsplit=2):
             with located("line", number):
                 if len(fields) < 2 or not fields[1].isdecimal():
                     raise InputError(f"expected a time, a colour and a label, not {quoted(line)}")
                 end = seconds(fields[0])
-            backwards += end < start
-            items.append((start, max(start, end), "".join(fields[2:]).strip()))
+            items.append((start, end, "".join(fields[2:]).strip()))
             start = end
     recording = from_tiers(source, [kind_by_ending(source)], lambda _: items)
-    notes = counted("items that end before they start, given no length", backwards)
-    return [replace(recording, notes=recording.notes + notes)]
+    tier, notes = never_backwards(recording.tiers[0])
+    return [Recording.from_tier(source.id, tier, recording.notes + notes)]

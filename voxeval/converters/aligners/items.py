@@ -7,10 +7,12 @@ from math import inf
 from typing import TypeAlias
 
 import numpy as np
+from msgspec.structs import replace
 
 from voxeval.converters.parsing.values import check_text
+from voxeval.model.notes import Note, counted
 from voxeval.model.tier import Kind, Tier, plain_phone
-from voxeval.model.units import Seconds
+from voxeval.model.units import SAME_TIME, Seconds
 
 Item: TypeAlias = tuple[Seconds, Seconds, str]  # start, end, label; NaN times if it has none
 
@@ -57,6 +59,13 @@ def tier_of(
         return tier
     reached = [time for _, own in spoken for time in _reached(own)]
     return tier.take(np.argsort(reached, kind="stable"))
+
+
+def never_backwards(tier: Tier) -> tuple[Tier, list[Note]]:
+    """For formats whose real files have a few such items, so that they cannot be an error."""
+    count = int(np.count_nonzero(tier.ends < tier.starts - SAME_TIME))
+    notes = counted("items that end before they start, given no length", count)
+    return replace(tier, ends=np.maximum(tier.starts, tier.ends)), notes
 
 
 def by_start(items: Iterable[Item]) -> list[Item]:

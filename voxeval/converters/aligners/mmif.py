@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from math import nan
 
-from voxeval.converters.aligners.items import tier_of
+from voxeval.converters.aligners.items import never_backwards, tier_of
 from voxeval.converters.aligners.mmif_graph import Annotation, Graph, Properties, View
 from voxeval.converters.aligners.mmif_times import Clock
 from voxeval.converters.parsing.values import MAX_OFFSET, as_text, character_range
@@ -30,6 +30,8 @@ def read(source: Source) -> list[Recording]:
     for view in reversed(graph.views):
         if times := _times(_alignments(graph, view), clock):
             tier, notes = _tokens(times)
+            tier, backwards = never_backwards(tier)
+            notes += backwards
             notes += [Note("an app failed after the scored view", quote=e) for e in failures]
             return [Recording.from_tier(source.id, tier, notes)]
         if view.error:

@@ -42,7 +42,7 @@ class Clock:
                 unit = self.unit(holder, values, item.type)
                 times += seconds(values.start, unit), seconds(values.end, unit)
                 if item is frame:
-                    # Whisper ends some words before they start. Only a row's ends matter.
+                    # Whisper ends some words before they start, so that is no error.
                     return times[0], times[1]
         if not times:
             raise InputError("its `targets` lead to no time")

@@ -7,14 +7,12 @@ from typing import Any
 from msgspec import Struct
 
 from voxeval.converters.aligners.choice import asked_kind
-from voxeval.converters.aligners.items import Item, tier_of
+from voxeval.converters.aligners.items import Item, never_backwards, tier_of
 from voxeval.converters.parsing.json_values import shaped
 from voxeval.converters.parsing.values import Name, Time, as_text, seconds
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located
-from voxeval.model.notes import counted
 from voxeval.model.recording import Recording
-from voxeval.model.units import SAME_TIME
 
 _LISTS = "words", "items", "segments"
 _LONGEST_WORD = 10  # seconds
@@ -48,12 +46,8 @@ def read(source: Source) -> list[Recording]:
         with located("word", number):
             items.append(_item(shaped(word, _Word)))
     _refuse_milliseconds([item for item in items if not isnan(item[0])])
-    backwards = sum(end < start - SAME_TIME for start, end, _ in items)
-    items = [(start, max(start, end), text) for start, end, text in items]
-    notes = counted("words that end before they start, given no length", backwards)
-    return [
-        Recording.from_tier(source.id, tier_of([("", items)], asked_kind(source.options)), notes)
-    ]
+    tier, notes = never_backwards(tier_of([("", items)], asked_kind(source.options)))
+    return [Recording.from_tier(source.id, tier, notes)]
 
 
 def _words(value: Any) -> list[Any] | None:

@@ -241,6 +241,15 @@ def simulated(rng, recordings, experiments):
     ]
 
 
+def test_a_large_corpus_has_the_interval_of_the_normal_law():
+    ((sample,), _) = simulated(np.random.default_rng(4), 20_000, 1)
+    errors, length = sample.counts.T
+    rate = errors.sum() / length.sum()
+    deviation = np.sqrt(((errors - rate * length) ** 2).sum()) / length.sum()
+    ((low, high),) = statistics.intervals([sample])
+    assert [rate - low, high - rate] == pytest.approx([1.96 * deviation] * 2, rel=0.15)
+
+
 def test_the_paired_test_rejects_one_in_twenty_equal_systems():
     systems = simulated(np.random.default_rng(1), 16, 1000)
     p = np.array(statistics.p_values(list(zip(*systems, strict=True))))

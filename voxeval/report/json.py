@@ -8,7 +8,8 @@ import msgspec
 from voxeval.runner.results.leaderboard import Leaderboard
 from voxeval.runner.results.report import Report
 
-_LIST_OF_NUMBERS = re.compile(r'\[\n([^"\[\]{}]*)\]')
+_LIST_OF_NUMBERS = re.compile(rb'\[\n([^"\[\]{}]*+)\]')
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
 def render(result: Report | Leaderboard) -> str:
@@ -17,10 +18,14 @@ def render(result: Report | Leaderboard) -> str:
 
 def text_of(value: object) -> str:
     """Indented, with each list of numbers on one line."""
-    text = json.dumps(value, allow_nan=False)
     try:
-        # The standard library indents in Python, which is slow on a large corpus.
-        text = msgspec.json.format(text, indent=2)
-    except msgspec.DecodeError:  # a path that is not valid Unicode
-        text = json.dumps(value, indent=2)
-    return _LIST_OF_NUMBERS.sub(lambda found: f"[{' '.join(found[1].split())}]", text) + "\n"
+        data = msgspec.json.encode(value)
+    except UnicodeEncodeError:  # a path that is not valid Unicode
+        return json.dumps(value, indent=2) + "\n"
+    del value  # with every detail of a large corpus, each copy is a gigabyte
+    data = msgspec.json.format(data, indent=2)
+    data = _LIST_OF_NUMBERS.sub(lambda found: b"[" + b" ".join(found[1].split()) + b"]", data)
+    text = data.decode() + "\n"
+    return (
+        text if text.isascii() else _NOT_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], text)
+    )

@@ -16,6 +16,7 @@ LEAST_RECORDINGS = 5
 RESAMPLES = 1_000
 PERMUTATIONS = 9_999
 _SEED = 0
+_MOST_LOTS = 1_000
 _CELLS_AT_ONCE = 500_000
 
 Interval = list[float]  # low, high
@@ -74,9 +75,20 @@ def _sums(weights: Callable[[int], Iterator[Floats]], tables: Sequence[Floats]) 
     """Each table's rows summed under every set of weights, in one product for all tables."""
     if not tables:
         return []
-    together = np.hstack(tables)
+    together = _in_lots(np.hstack(tables))
     sums = np.concatenate([block @ together for block in weights(len(together))])
     return np.split(sums, np.cumsum([table.shape[1] for table in tables[:-1]], dtype=int), axis=1)
+
+
+def _in_lots(counts: Floats) -> Floats:
+    """Deal a large corpus's recordings at random into lots, which are then drawn or swapped whole.
+
+    Lots are as independent as recordings are, and the cost no longer grows with the corpus.
+    """
+    if len(counts) <= _MOST_LOTS:
+        return counts
+    shuffled = counts[np.random.default_rng(_SEED).permutation(len(counts))]
+    return np.add.reduceat(shuffled, np.arange(_MOST_LOTS) * len(counts) // _MOST_LOTS)
 
 
 def _swaps(recordings: int) -> Iterator[Floats]:

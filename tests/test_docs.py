@@ -128,4 +128,6 @@ def test_links_lead_somewhere():
             assert (path.parent / target).exists(), f"{path.name}: {target}"
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", (path.parent / target).read_text("utf-8"))
-                assert anchor in [title.lower().replace(" ", "-") for title in headings]
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings
+                ]

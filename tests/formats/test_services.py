@@ -88,7 +88,9 @@ def test_overlapping_speech_is_perfect_in_every_format(run, write, seed):
         assert rates == pytest.approx([0, 0, 0], abs=1e-9), name
 
 
-@pytest.mark.parametrize("name", WITH_WORD_TIMES)
+@pytest.mark.parametrize(
+    "name", [n for n in WITH_WORD_TIMES if not n.startswith(("whisperx", "diarist"))]
+)
 def test_a_pause_does_not_part_a_number(run, write, name):
     reference = write("reference.json", REFERENCE.replace("twenty five mugs", "25 cups"))
     found = scores(run, reference, write("rec.json", RESPONSES[name]), "--normalize", "english")

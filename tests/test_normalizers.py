@@ -87,3 +87,11 @@ def test_a_function_may_return_tokens(files):
     report = voxeval.score_diarization(*sides, normalize=lambda text: text.split("|"))
     wer = at(report.to_dict(), "aggregate/words/wer")
     assert (wer["errors"], wer["total"]) == (1, 3)
+
+
+def test_a_lambda_stays_in_this_process(write, monkeypatch):
+    monkeypatch.setattr("voxeval.runner.workers._WORTH_SPAWNING", 0)
+    monkeypatch.setattr("voxeval.runner.workers._BATCH_COST", 1)
+    path = write("rec.json", [line for id in "abc" for line in seglst([("x", 0, 1, "a-b")], id)])
+    report = voxeval.score_diarization(path, path, normalize=lambda text: [*text], jobs=2)
+    assert at(report.to_dict(), "aggregate/words/wer/total") == 9

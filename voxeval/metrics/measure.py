@@ -68,5 +68,5 @@ def cost(options: Options, pair: Pair) -> float:
         turns += sum(5 * len(tier.starts) for tier in reference.tiers)
     total = turns * (_STOCK_SLOWDOWN if options.engine == "pyannote" else 1)
     if options.words and reference.transcript is not None:
-        total += sum(4 * len(line.text or "") for line in hypothesis.transcript or ())
+        total += sum(len(line.text or "") for line in hypothesis.transcript or ())
     return total + 10 * turns * (pair.wall_clock or pair.offset == "auto")

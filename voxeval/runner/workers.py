@@ -43,7 +43,7 @@ class Workers(Struct, frozen=True):
         """`work` on every batch. Batches are the same however many workers there are."""
         batches = list(_batches(items, costs))
         done: list[U] = []
-        with self._mapper(len(batches), sum(costs)) as mapper:
+        with self._mapper(work, len(batches), sum(costs)) as mapper:
             self.report("Scoring", 0, len(items))
             finished = 0
             for batch, result in zip(batches, mapper(work, batches), strict=True):
@@ -57,11 +57,13 @@ class Workers(Struct, frozen=True):
             self.progress(what, done, total)
 
     @contextmanager
-    def _mapper(self, batches: int, cost: float) -> Iterator[Callable[..., Iterator[Any]]]:
+    def _mapper(
+        self, work: object, batches: int, cost: float
+    ) -> Iterator[Callable[..., Iterator[Any]]]:
         jobs = min(self.jobs or os.cpu_count() or 1, batches, 61)  # Windows allows no more
         if self.executor:
             yield self.executor.map
-        elif jobs < 2 or cost < _WORTH_FORKING or (cost < _WORTH_SPAWNING and not _forks()):
+        elif jobs < 2 or not _is_worth_workers(cost) or not _can_be_sent(work):
             yield map
         else:
             from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -75,6 +77,21 @@ class Workers(Struct, frozen=True):
                 ) from None
             finally:
                 pool.shutdown(cancel_futures=True)
+
+
+def _is_worth_workers(cost: float) -> bool:
+    return cost >= _WORTH_SPAWNING or (cost >= _WORTH_FORKING and _forks())
+
+
+def _can_be_sent(work: object) -> bool:
+    """A user's lambda cannot go to another process, and a pool that tries it can hang."""
+    import pickle
+
+    try:
+        pickle.dumps(work)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return False
+    return True
 
 
 def _forks() -> bool:

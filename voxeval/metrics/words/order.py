@@ -47,7 +47,7 @@ class _Side:
     def __init__(self, tokens: Tokens) -> None:
         self.tokens = tokens
         self.by_speaker = np.argsort(tokens.speaker, kind="stable")
-        spans = tokens.spans[np.unique(tokens.segment)]
+        spans = tokens.spans[np.flatnonzero(np.bincount(tokens.segment))]
         starts, ends = spans[np.lexsort(spans.T[::-1])].T
         same = (starts[1:] == starts[:-1]) & (ends[1:] == ends[:-1])
         inside = starts[1:] < np.maximum.accumulate(ends)[:-1] - SAME_TIME

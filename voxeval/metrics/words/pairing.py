@@ -43,7 +43,7 @@ class WordAlignment:
         speakers, clusters = np.divmod(links, shape[1])
         # Of two mappings with as many words right, the one with more of them near changes wins.
         gains = np.bincount(link, len(keys) + 1.0 + self.near_change).astype(float)
-        mapped = assign(speakers, clusters, gains, shape) if len(keys) else np.zeros(0, bool)
+        mapped = assign(speakers, clusters, gains, shape)
         self.wrong_speaker: Bools = ~mapped[link]
         self.speaker_of = dict(
             zip(clusters[mapped].tolist(), speakers[mapped].tolist(), strict=True)

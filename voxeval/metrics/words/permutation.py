@@ -51,12 +51,15 @@ def tcpwer(reference: Tokens, hypothesis: Tokens, collar: Seconds) -> Sequence[f
 def _best_pairs(saved: Ints) -> list[tuple[int, int]]:
     """The one-to-one pairs of speaker and cluster that save the most."""
     speakers, clusters = saved.shape
+    if not saved.size:
+        return []
+    favourites = saved.argmax(axis=1).tolist()
+    if len(set(favourites)) == speakers:  # the usual case: no two speakers want one cluster
+        return list(enumerate(favourites))
     useful = saved > 0
-    if clusters > speakers > 0:  # the other speakers cannot take all of a speaker's best clusters
+    if clusters > speakers:  # the other speakers cannot take all of a speaker's best clusters
         useful &= saved >= np.partition(saved, -speakers, axis=1)[:, [-speakers]]
     rows, columns = np.nonzero(useful)
-    if not len(rows):
-        return []
     used, places = np.unique(columns, return_inverse=True)
     chosen = assign(rows, places, saved[useful].astype(float), (speakers, len(used)))
     return list(zip(rows[chosen].tolist(), columns[chosen].tolist(), strict=True))

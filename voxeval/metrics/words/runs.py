@@ -1,6 +1,6 @@
 """Match the hypothesis's words with reference words by runs of equal words, whoever said them."""
 
-from bisect import bisect
+from bisect import bisect, insort
 from collections import defaultdict
 
 import numpy as np
@@ -13,7 +13,9 @@ UNMATCHED = -1
 _LONE_REACH: Seconds = 1.0
 _RUN_REACH: Seconds = 5.0
 _SURE_LENGTH = 4  # words in a row that are seldom equal by chance
-_MOST_CODES = 200_003  # three codes below this make a number that a float holds exactly
+_MOST_CODES = 2_000_003  # three codes below this fit in 63 bits
+_LARGE_PRIME = 2**27 - 39
+_TICKS = 100  # in a second
 _MOST_NEIGHBOURS = 12  # equal words tried on each side of a word, which keeps repetitions cheap
 
 
@@ -42,7 +44,7 @@ def matches(reference: Streams, hypothesis: Streams) -> Ints:
     round. The matches of one segment with one speaker never cross: swapped words stay an error.
     """
     words, partners = _candidates(reference, hypothesis)
-    matched = np.full(len(hypothesis.codes), UNMATCHED)
+    matched = [UNMATCHED] * len(hypothesis.codes)
     word_taken, partner_taken = bytearray(len(matched)), bytearray(len(reference.codes))
     accepted: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
     main_speaker = _main_speakers(reference, hypothesis, words, partners)
@@ -53,15 +55,16 @@ def matches(reference: Streams, hypothesis: Streams) -> Ints:
                 continue
             if 1 in partner_taken[partner : partner + length]:
                 continue
-            groups = [accepted[segment, speaker] for segment in {first_segment, last_segment}]
-            if any(_crosses(group, word, partner) for group in groups):
+            first, last = accepted[first_segment, speaker], accepted[last_segment, speaker]
+            if _crosses(first, word, partner) or _crosses(last, word, partner):
                 continue
-            for group in groups:
-                group.insert(bisect(group, (word, partner)), (word, partner))
+            insort(first, (word, partner))
+            insort(last, (word, partner))
             word_taken[word : word + length] = b"\1" * length
             partner_taken[partner : partner + length] = b"\1" * length
-            matched[word : word + length] = np.arange(partner, partner + length)
-        free = (matched[words] == UNMATCHED) & ~np.frombuffer(partner_taken, bool)[partners]
+            matched[word : word + length] = range(partner, partner + length)
+        free = ~np.frombuffer(word_taken, bool)[words]
+        free &= ~np.frombuffer(partner_taken, bool)[partners]
         words, partners = words[free], partners[free]
     return _continued(matched, partner_taken, reference, hypothesis)
 
@@ -97,19 +100,24 @@ def triples(codes: Ints) -> Ints:
 
 def _nearest(codes: Ints, times: Floats, asked: Ints, asked_times: Floats) -> tuple[Ints, Ints]:
     """For each asked word: the equal words within a second, and the next one on each side."""
-    # Complex numbers sort by their real part, and then by their imaginary part.
-    keys, wanted = codes + 1j * times, asked + 1j * asked_times
-    order, asked_order = np.argsort(keys, kind="stable"), np.argsort(wanted, kind="stable")
+    keys, wanted = _sort_keys(codes, times), _sort_keys(asked, asked_times)
+    order, asked_order = np.argsort(keys, kind="stable"), np.argsort(wanted)
     keys, wanted = keys[order], wanted[asked_order]
     place = keys.searchsorted(wanted)
-    first = np.maximum(keys.searchsorted(wanted - 1j * _LONE_REACH), place - _MOST_NEIGHBOURS)
-    stop = np.minimum(keys.searchsorted(wanted + 1j * _LONE_REACH), place + _MOST_NEIGHBOURS)
+    first = np.maximum(keys.searchsorted(wanted - _TICKS), place - _MOST_NEIGHBOURS)
+    stop = np.minimum(keys.searchsorted(wanted + _TICKS), place + _MOST_NEIGHBOURS)
     first, stop = np.maximum(first - 1, 0), np.minimum(stop + 1, len(keys))
     counts = stop - first
     words = np.repeat(asked_order, counts)
     partners = order[np.arange(len(words)) + np.repeat(stop - np.cumsum(counts), counts)]
     equal = asked[words] == codes[partners]
     return words[equal], partners[equal]
+
+
+def _sort_keys(codes: Ints, times: Floats) -> Ints:
+    """One number that sorts by the word, and then by its time. Two words seldom share a place."""
+    keys: Ints = (codes % _LARGE_PRIME << 36) + (times * _TICKS).astype(np.int64)
+    return keys
 
 
 def _continues(reference: Streams, hypothesis: Streams, words: Ints, partners: Ints) -> Bools:
@@ -173,9 +181,11 @@ def _is_whole_segment(segment: Ints, first: Ints, last: Ints) -> Bools:
     return whole
 
 
-def _continued(matched: Ints, taken: bytearray, reference: Streams, hypothesis: Streams) -> Ints:
+def _continued(
+    partners: list[int], taken: bytearray, reference: Streams, hypothesis: Streams
+) -> Ints:
     """Let each unmatched word continue its neighbour's run, if that reference word is free."""
-    unmatched, partners = np.flatnonzero(matched == UNMATCHED).tolist(), matched.tolist()
+    unmatched = [word for word, partner in enumerate(partners) if partner == UNMATCHED]
     word_follows = [*hypothesis.follows.tolist(), False]
     partner_follows = [*reference.follows.tolist(), False]
     for word in unmatched:

@@ -87,7 +87,7 @@ def test_every_option_is_a_key(save, key):
     corpus = CORPUS if task == DIARIZATION else CORPUS.replace("ref.rttm", "a.tsv")
     corpus = corpus.replace("a.tsv", "a.phn") if key in ("tier", "phone_map") else corpus
     path = save("c.toml", f'task = "{task}"\n{key.replace("_", "-")} = {written}\n{corpus}{BASE}')
-    found = getattr(make_plan(path, False, may_import=False).corpus.options, key)
+    found = getattr(make_plan(path, {}, may_import=False).corpus.options, key)
     assert found == (str(path.parent / meant) if isinstance(meant, Path) else meant)
 
 

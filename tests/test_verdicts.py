@@ -150,6 +150,15 @@ def test_a_sweep_shows_the_best_few_and_keeps_the_rest_for_files(run, systems, t
     assert len(set(re.findall(r"step\d\d", (tmp_path / "all.md").read_text("utf-8")))) == 20
 
 
+def test_a_reference_without_times_ranks_by_words(run, write):
+    lines = "[Ada] 10:00:01", "green kettle", "", "[Omar] 10:00:05", "pour tea", ""
+    reference = write("meeting_saved_closed_caption.txt", "\n".join(lines))
+    for name, second in (("old", "x"), ("new", "y")):
+        write(f"{name}.json", seglst([("x", 0, 2, "green kettle"), (second, 4, 6, "pour tea")]))
+    experiment = at(run.json("diarization", reference, "old.json", "new.json"), "experiments/0")
+    assert (experiment["metric"], experiment["ranking"]) == ("cpwer", ["new", "old"])
+
+
 def test_results_are_tables_in_a_notebook():
     reports = {
         name: voxeval.score_diarization({"<b>": [(0, 10, "ines")]}, {"<b>": [(0, end, "x")]})

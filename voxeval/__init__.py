@@ -13,10 +13,10 @@ if TYPE_CHECKING:
         score_forced_alignment,
         score_manifest,
     )
-    from voxeval.runner.compare import compare
     from voxeval.runner.results.decoding import load_report
     from voxeval.runner.results.leaderboard import Leaderboard
     from voxeval.runner.results.report import Report
+    from voxeval.runner.stored import compare
 
 __version__ = "0.2.0"
 __all__ = [
@@ -37,7 +37,7 @@ _HOMES = {
     "InputError": "model.errors",
     "Leaderboard": "runner.results.leaderboard",
     "Report": "runner.results.report",
-    "compare": "runner.compare",
+    "compare": "runner.stored",
     "load_annotations": "converters.loading",
     "load_report": "runner.results.decoding",
     "score_batch": "runner.api",

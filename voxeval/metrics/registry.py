@@ -67,7 +67,9 @@ def own_metrics(options: Options) -> list[Metric]:
 def find_metric(metrics: Iterable[Metric], name: str | None) -> Metric:
     """The metric of that name, or without a name the one that ranks systems."""
     by_name = {metric.name: metric for metric in metrics}
-    name = name or next((metric.name for metric in by_name.values() if metric.ranks), "")
+    if not name:  # a transcript without times has no DER
+        fair = (m for m in by_name.values() if m.ranks or (m.headline and not m.coverage))
+        return max(fair, key=lambda metric: metric.ranks)
     found = by_name.get(name) or by_name.get(name.strip().lower())
     if found is None:
         raise unknown("metric", name, by_name)

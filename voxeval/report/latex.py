@@ -1,6 +1,6 @@
 """A table for a paper, in the style of booktabs. Users' text stays text."""
 
-from voxeval.report import leaderboard, scores, summary
+from voxeval.report import score_tables, standings, summary
 from voxeval.report.blocks import Table, printable
 from voxeval.report.settings import settings_line
 from voxeval.runner.results.leaderboard import Leaderboard
@@ -27,14 +27,16 @@ _ESCAPES = str.maketrans(
 def render(result: Report | Leaderboard) -> str:
     """The summary of several corpora, a corpus's systems, or one system's first table."""
     if isinstance(result, Report):
-        blocks = scores.table(result, scores.table_names(result)[0], range(len(result.rows)))
+        blocks = score_tables.table(
+            result, score_tables.table_names(result)[0], range(len(result.rows))
+        )
         table = next(block for block in blocks if isinstance(block, Table))
         return _tabular(table, ["Rates are in percent.", settings_line(result)])
     if found := result.summary:
         return _tabular(summary.table(found), [found.metric.heading, *summary.remarks(found)])
     return "\n".join(
         _tabular(
-            leaderboard.headline_table(each, each.ranking()),
+            standings.headline_table(each, each.ranking()),
             [each.name, settings_line(each.systems[each.baseline])],
         )
         for each in result.experiments

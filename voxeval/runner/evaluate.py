@@ -22,8 +22,8 @@ from voxeval.runner.fingerprints import fingerprints
 from voxeval.runner.ranking import experiment_of
 from voxeval.runner.results.leaderboard import Leaderboard
 from voxeval.runner.results.report import Check, Report, recorded_options
-from voxeval.runner.results.totals import Scores, Total
-from voxeval.runner.selection import natural_order
+from voxeval.runner.results.totals import Scores, Total, indexes_by_group
+from voxeval.runner.selection import hide_groups, natural_order
 from voxeval.runner.study import Corpus, Session, Study, System
 from voxeval.runner.workers import Workers, collector_paused
 
@@ -41,6 +41,7 @@ def leaderboard_of(study: Study, workers: Workers) -> Leaderboard:
 
 def reports_of(corpus: Corpus, workers: Workers) -> dict[str, Report]:
     """A report for each system of the corpus."""
+    hide_groups(corpus)
     metrics, digests = metrics_for(corpus.options), fingerprints(corpus.sessions)
     for gate in corpus.gates:
         gates.validate(gate, find_metric(metrics, gate.metric or corpus.metric))
@@ -82,11 +83,10 @@ def _report(
         *system.notes,
         *gather((r.session_id, n) for r in rows for n in r.notes),
     ]
-    groups: dict[str, list[int]] = {}
-    for index, row in enumerate(rows):
-        if row.group:
-            groups.setdefault(row.group, []).append(index)
-    names = sorted(groups, key=natural_order) if options.group_by else list(groups)
+    indexes = indexes_by_group(rows)
+    groups = [name for name in indexes if name]
+    if options.group_by:
+        groups.sort(key=natural_order)
     pooled = partial(Total.pool, metrics, scores, rows)
     audio = [session.audio for session in sessions if session.audio]
     return Report(
@@ -95,8 +95,8 @@ def _report(
         metrics=metrics,
         rows=rows,
         scores={name: replace(own, samples=None) for name, own in scores.items()},
-        total=pooled([index for index, row in enumerate(rows) if not row.separate]),
-        groups={name: pooled(groups[name]) for name in names},
+        total=pooled(indexes[None]),
+        groups={name: pooled(indexes[name]) for name in groups},
         places=Places.pool([row.places for row in rows]),
         notes=[note.without_quote() for note in notes] if options.anonymize else notes,
         left_out=corpus.left_out,

@@ -35,11 +35,10 @@ def experiment_of(
     metrics = [each for each in measured.values() if each.name not in left_out]
     # A metric that the options allow but no system has must fail its gate, not look misspelt.
     known = [*own_metrics(reports[baseline].options), *metrics]
-    ranking = ranking_metric(known, metric)
+    ranking = ranking_metric(known if metric else metrics, metric)
     if ranking.name not in measured:
-        raise InputError(
-            f"{ranking.name} was not measured, as it needs {ranking.needs} on both sides"
-        )
+        needs = "text" if ranking.needs == "words" else "times"
+        raise InputError(f"{ranking.name} was not measured, as it needs {needs} on both sides")
     others = [system for system in reports if system != baseline]
     checks = {
         system: [

@@ -35,6 +35,17 @@ def keep_paired(corpus: Corpus) -> None:
         _keep(corpus, paired, "paired")
 
 
+def hide_groups(corpus: Corpus) -> None:
+    """In an anonymous run, number the groups that come from ids or from a table."""
+    group_by = corpus.options.group_by or "speakers"
+    if not corpus.options.anonymize or group_by.lower() == "speakers":
+        return
+    named = [each.group for each in corpus.sessions] + [gate.group for gate in corpus.gates]
+    alias = stand_ins(sorted(filter(None, named), key=natural_order), "group")
+    corpus.sessions = [replace(each, group=alias.get(each.group or "")) for each in corpus.sessions]
+    corpus.gates = [replace(gate, group=alias.get(gate.group or "")) for gate in corpus.gates]
+
+
 def natural_order(name: str) -> list[tuple[int, str]]:
     """Sorts `5-9` before `10+`."""
     parts = re.findall(r"([0-9]{1,18})|([^0-9]+)", name)
@@ -78,16 +89,13 @@ def _keep(corpus: Corpus, kept: list[Session], only: str) -> None:
 
 
 def _group(corpus: Corpus, group_by: str) -> None:
-    by_speakers = group_by.lower() == "speakers"
-    rule = _speakers if by_speakers else _rule(corpus, group_by)
+    rule = _speakers if group_by.lower() == "speakers" else _rule(corpus, group_by)
     found = list(map(rule, corpus.sessions))
     if not any(found):
         ids = a_few(quoted(session.id) for session in corpus.sessions)
         raise InputError(f"--group-by {group_by} gives no recording a group; the ids are {ids}")
     corpus.notes += counted(f"Recordings without a group, put in `{_NO_GROUP}`", found.count(""))
     names = [name or _NO_GROUP for name in found]
-    if corpus.options.anonymize and not by_speakers:
-        names = list(map(stand_ins(sorted(names), "group").__getitem__, names))
     corpus.sessions = [
         replace(session, group=name) for session, name in zip(corpus.sessions, names, strict=True)
     ]

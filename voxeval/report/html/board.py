@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from voxeval.report import findings, leaderboard, summary
+from voxeval.report import findings, leaderboard, standings, summary
 from voxeval.report.blocks import Block, Heading, Table, percent
 from voxeval.report.html import charts, system
 from voxeval.report.html.by_recording import by_recording, tone
@@ -46,7 +46,7 @@ def _sections(experiment: Experiment, links: Links) -> list[Part]:
     names = list(experiment.systems)
     return [
         *_standings(experiment, links),
-        *leaderboard.after_standings(experiment, names),
+        *standings.after_standings(experiment, names),
         *_causes(experiment, links),
         *_cause_changes(experiment, links),
         *by_recording(experiment, links),
@@ -56,7 +56,7 @@ def _sections(experiment: Experiment, links: Links) -> list[Part]:
 
 
 def _standings(experiment: Experiment, links: Links) -> Iterator[Part]:
-    for group, heading in leaderboard.scopes(experiment).items():
+    for group, heading in standings.scopes(experiment).items():
         ranking = experiment.ranking(group)
         addresses = list(map(links.system, ranking))
         gaps = [total.without_output for total in ranking.values()]
@@ -67,9 +67,9 @@ def _standings(experiment: Experiment, links: Links) -> Iterator[Part]:
         chart = charts.intervals(differences, "Difference from the baseline")
         flagged = {index for index, gap in enumerate(gaps) if gap}
         yield heading
-        tests = leaderboard.tests_table(experiment, ranking, group)
+        tests = standings.tests_table(experiment, ranking, group)
         yield Sheet(tests, addresses, chart, flagged=flagged)
-        headlines = leaderboard.headline_table(experiment, ranking, group)
+        headlines = standings.headline_table(experiment, ranking, group)
         yield system.with_gaps(headlines, gaps, addresses)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from voxeval.metrics.row import Findings
-from voxeval.report import findings, scores
+from voxeval.report import findings, score_tables, scores
 from voxeval.report.alignment import worst_phones
 from voxeval.report.blocks import Heading, Paragraph, Table, interval, percent, plural
 from voxeval.report.html import charts
@@ -50,7 +50,9 @@ def _headlines(report: Report) -> list[Part]:
 
 
 def _body(report: Report, links: Links, name: str, chart: Chart | None) -> list[Part]:
-    tables = (_scores(report, table, links, name, chart) for table in scores.table_names(report))
+    tables = (
+        _scores(report, table, links, name, chart) for table in score_tables.table_names(report)
+    )
     return [
         *_causes(report.total.findings),
         *worst_phones(report.total.findings.phones),
@@ -84,7 +86,7 @@ def _scores(report: Report, table: str, links: Links, name: str, chart: Chart | 
         Sheet(block, addresses, chart if has_parts else None, links.corpus, flagged)
         if isinstance(block, Table)
         else block
-        for block in scores.table(report, table, range(len(report.rows)))
+        for block in score_tables.table(report, table, range(len(report.rows)))
     ]
 
 
@@ -112,7 +114,7 @@ def _places(report: Report, links: Links, name: str) -> Iterator[Part]:
 
 def _groups(report: Report) -> list[Part]:
     gaps = [total.without_output for total in report.groups.values()]
-    return [with_gaps(b, gaps) if isinstance(b, Table) else b for b in scores.groups(report)]
+    return [with_gaps(b, gaps) if isinstance(b, Table) else b for b in score_tables.groups(report)]
 
 
 def with_gaps(

@@ -79,36 +79,49 @@ def _tested(
     metrics: Sequence[Metric],
 ) -> Iterator[Comparison]:
     """The verdict stays empty where the corrected p-value has to decide it."""
-    sides = reports[system], reports[baseline]
-    (total, rows), (base, _) = (report.scope(group) for report in sides)
-    pairs = {}
+    new, old = reports[system], reports[baseline]
+    rows = new.scope(group)[1]
+    answered = [
+        index for index in rows if new.rows[index].has_output and old.rows[index].has_output
+    ]
+    tested, pairs = [], []
     for metric in metrics:
-        counts = [
-            report.scores[metric.name].counts for report in sides if metric.name in report.scores
-        ]
-        samples = [
-            statistics.Sample(own[rows], metric.formula.value) for own in counts if own is not None
-        ]
-        values = total.values.get(metric.name), base.values.get(metric.name)
-        if metric.better and len(samples) == 2 and None not in values:
-            pairs[metric.name] = samples[0], samples[1]
-    intervals = statistics.difference_intervals(list(pairs.values()))
-    p_values = statistics.p_values(list(pairs.values()))
-    answered = [index for index in rows if all(report.rows[index].has_output for report in sides)]
-    by_name = {metric.name: metric for metric in metrics}
-    for (name, pair), interval, p in zip(pairs.items(), intervals, p_values, strict=True):
-        difference = pooled_difference(*sides, by_name[name], rows)
-        recordings = int(np.count_nonzero(pair[0].counts.any(axis=1) | pair[1].counts.any(axis=1)))
-        has_test, verdict = recordings >= statistics.LEAST_RECORDINGS, ""
-        on_answered = pooled_difference(*sides, by_name[name], answered)
-        if name in total.incomplete | base.incomplete or np.sign(on_answered) != np.sign(
-            difference
-        ):
-            has_test, verdict = False, "incomplete"
-        elif statistics.least_p(recordings) >= SIGNIFICANCE:
-            verdict = "too few recordings"
-        untested = Comparison(system, baseline, name, group, difference, None, None, verdict)
-        yield structs.replace(untested, interval=interval, p_value=p) if has_test else untested
+        own, other = _sample(new, metric, group), _sample(old, metric, group)
+        if metric.better and own and other:
+            tested.append(metric)
+            pairs.append((own, other))
+    results = statistics.difference_intervals(pairs), statistics.p_values(pairs)
+    for metric, (own, other), interval, p in zip(tested, pairs, *results, strict=True):
+        difference = pooled_difference(new, old, metric, rows)
+        found = Comparison(system, baseline, metric.name, group, difference, None, None, "")
+        same_sign = np.sign(pooled_difference(new, old, metric, answered)) == np.sign(difference)
+        if not (same_sign and _is_fair(new, old, metric, group)):
+            yield structs.replace(found, verdict="incomplete")
+            continue
+        recordings = int(np.count_nonzero(own.counts.any(axis=1) | other.counts.any(axis=1)))
+        if recordings >= statistics.LEAST_RECORDINGS:
+            found = structs.replace(found, interval=interval, p_value=p)
+        if statistics.least_p(recordings) >= SIGNIFICANCE:
+            found = structs.replace(found, verdict="too few recordings")
+        yield found
+
+
+def _sample(report: Report, metric: Metric, group: str | None) -> statistics.Sample | None:
+    """A metric's counts in a group, if the report has them and their total is defined."""
+    total = report.groups[group] if group else report.total
+    if total.values.get(metric.name) is None:
+        return None
+    counts = report.scores[metric.name].counts
+    if counts is None:
+        return None
+    return statistics.Sample(counts[report.scope(group)[1]], metric.formula.value)
+
+
+def _is_fair(system: Report, baseline: Report, metric: Metric, group: str | None) -> bool:
+    """Whether both are complete on the metric, and were measured on the same recordings."""
+    (total, rows), (base, _) = system.scope(group), baseline.scope(group)
+    own, other = (report.scores[metric.name].measured[rows] for report in (system, baseline))
+    return metric.name not in total.incomplete | base.incomplete and bool((own == other).all())
 
 
 def pooled_difference(system: Report, baseline: Report, metric: Metric, rows: list[int]) -> float:

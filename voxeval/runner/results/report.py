@@ -1,5 +1,6 @@
 """The result of scoring one system on one corpus. Every view shows this."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,7 @@ from voxeval.model.options import FLAGS, Options, Task
 from voxeval.model.user_code import name_of
 from voxeval.runner.published import Beside
 from voxeval.runner.results import encoding, frames
-from voxeval.runner.results.totals import Scores, Total
+from voxeval.runner.results.totals import Scores, Total, indexes_by_group
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -52,7 +53,7 @@ class Benchmark(Struct, frozen=True):
     benchmark_passed: bool
 
 
-class Report(Struct, frozen=True, kw_only=True):
+class Report(Struct, frozen=True, kw_only=True, dict=True):
     """One system on one corpus. `report["der@0"]` is a metric's total.
 
     Attributes:
@@ -102,10 +103,11 @@ class Report(Struct, frozen=True, kw_only=True):
 
     def scope(self, group: str | None) -> tuple[Total, list[int]]:
         """The total of a group, or for None the overall one, and the indexes of its rows."""
-        rows = enumerate(self.rows)
-        if group is None:
-            return self.total, [index for index, row in rows if not row.separate]
-        return self.groups[group], [index for index, row in rows if row.group == group]
+        return self.total if group is None else self.groups[group], self._indexes[group]
+
+    @cached_property
+    def _indexes(self) -> dict[str | None, list[int]]:
+        return indexes_by_group(self.rows)
 
     def __getitem__(self, name: str) -> float | None:
         """A metric's pooled value. Rates are fractions, and None means undefined."""

@@ -116,6 +116,17 @@ class Total(Struct, frozen=True):
         return metric.shown(self.values.get(metric.name))
 
 
+def indexes_by_group(rows: Sequence[Row]) -> dict[str | None, list[int]]:
+    """The rows of each group, and under None those of the overall total."""
+    found: dict[str | None, list[int]] = {None: []}
+    for index, row in enumerate(rows):
+        if not row.separate:
+            found[None].append(index)
+        if row.group:
+            found.setdefault(row.group, []).append(index)
+    return found
+
+
 def defined(value: float) -> float | None:
     return None if isnan(value) else value
 

@@ -2,25 +2,21 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
 
-import numpy as np
 from msgspec.structs import replace
 
 from voxeval.converters.discovery import PathLike
 from voxeval.metrics.metric import Metric
 from voxeval.metrics.registry import find_metric
-from voxeval.model.errors import InputError, a_few, located, quoted
+from voxeval.model.errors import InputError, located
 from voxeval.model.notes import Note
-from voxeval.model.options import FLAGS
 from voxeval.runner import gates
+from voxeval.runner.compatibility import incomparable_metrics, matched
 from voxeval.runner.inputs import system_names
 from voxeval.runner.ranking import experiment_of
 from voxeval.runner.results.decoding import load_report, needs_code
-from voxeval.runner.results.encoding import settings
 from voxeval.runner.results.leaderboard import Experiment, Leaderboard
 from voxeval.runner.results.report import Report
-from voxeval.runner.results.totals import Scores
 
 _NAME = "Comparison"
 
@@ -95,16 +91,14 @@ def _experiment(
     ready, notes = {}, []
     for system, report in reports.items():
         with located(f"{first_name} and {system} cannot be compared"):
-            report = _in_order_of(first, report)
-            _check_settings(first, report)
-            _check_references(first, report)
+            report = matched(first, report)
         if not report.passed:
             notes.append(Note(f"{system} failed its own gates when it was scored"))
         ready[system] = replace(_with_formulas(report, code), checks=[], benchmark=None)
     if len({tuple(row.group for row in report.rows) for report in ready.values()}) > 1:
         notes.append(Note("The reports have different groups, so no group is compared"))
         ready = {system: _without_groups(report) for system, report in ready.items()}
-    left_out = _left_out(list(ready.values()))
+    left_out = incomparable_metrics(list(ready.values()))
     metrics = [each for report in ready.values() for each in report.metrics]
     ranking = find_metric(metrics, metric)
     if ranking.name in left_out and metric is None:
@@ -120,74 +114,6 @@ def _experiment(
     for gate in limits:
         gates.validate(gate, ranking)
     return experiment_of(name, ready, baseline, ranking.name, limits, list(left_out), notes)
-
-
-def _in_order_of(first: Report, report: Report) -> Report:
-    if first.task != report.task:
-        raise InputError(f"one scores {first.task}, and the other {report.task}")
-    places = {row.session_id: index for index, row in enumerate(report.rows)}
-    ids = [row.session_id for row in first.rows]
-    if differ := sorted(places.keys() ^ set(ids)):
-        raise InputError(
-            f"their references have different recordings ({len(ids)} and {len(places)}); "
-            f"only one of them has {a_few(map(quoted, differ))}"
-        )
-    order = [places[id] for id in ids]
-    scores = {
-        name: Scores(
-            own.values[order],
-            own.measured[order],
-            None if own.counts is None else own.counts[order],
-        )
-        for name, own in report.scores.items()
-    }
-    return replace(report, rows=[report.rows[index] for index in order], scores=scores)
-
-
-def _check_settings(first: Report, report: Report) -> None:
-    def comparable(value: Any) -> Any:
-        return sorted(value) if isinstance(value, list) else value
-
-    old, new = settings(first), settings(report)
-    binding = [name for name, flag in FLAGS.items() if flag.recorded == "binding"]
-    differences = [
-        f"{name} is {old[name]} and {new[name]}"
-        for name in (*binding, "uem")
-        if name in old and name in new and comparable(old[name]) != comparable(new[name])
-    ]
-    if differences:
-        raise InputError(f"their settings differ ({'; '.join(differences)}); score both alike")
-
-
-def _check_references(first: Report, report: Report) -> None:
-    pairs = list(zip(first.rows, report.rows, strict=True))
-    differs = np.array(
-        [a.separate != b.separate or len({a.digest, b.digest} - {""}) > 1 for a, b in pairs]
-    )
-    if not all(a.digest and b.digest for a, b in pairs):
-        for sizes in zip(_sizes(first, report), _sizes(report, first), strict=True):
-            differs |= ~np.isclose(*sizes, rtol=0, atol=1e-5)
-    if differs.any():
-        ids = (quoted(first.rows[index].session_id) for index in np.flatnonzero(differs))
-        raise InputError(f"their references or scored regions differ in {a_few(ids)}")
-
-
-def _sizes(report: Report, other: Report) -> list[Any]:
-    """How large each reference is, by every measure that both have. Schema 1 has no digests."""
-    found = []
-    for metric in sorted(report.metrics, key=lambda metric: metric.name):
-        counts = report.scores[metric.name].counts
-        is_shared = (
-            metric.name in other.scores and metric.name not in report.outdated + other.outdated
-        )
-        if (
-            counts is not None
-            and is_shared
-            and "total" in metric.formula.shown
-            and not metric.coverage
-        ):
-            found.append(counts[:, metric.formula.fields.index("total")])
-    return found
 
 
 def _with_formulas(report: Report, code: Collection[str]) -> Report:
@@ -206,27 +132,6 @@ def _with_formulas(report: Report, code: Collection[str]) -> Report:
         return replace(metric, formula=formula_of(origin))
 
     return replace(report, metrics=list(map(restored, report.metrics)))
-
-
-def _left_out(reports: Sequence[Report]) -> dict[str, str]:
-    """The metrics that cannot be compared, and why."""
-    reasons = {}
-    has_schema_1 = any(not row.digest for report in reports for row in report.rows[:1])
-    origins = {m.name: m.origin for m in reports[0].metrics}
-    for report in reports:
-        for metric in report.metrics:
-            name = metric.name
-            lacks_counts = report.scores[name].counts is None and metric.formula.fields
-            is_new = has_schema_1 and any(name not in other.scores for other in reports)
-            if name in report.outdated:
-                reasons[name] = f"the definition has changed since voxeval {report.version}"
-            elif lacks_counts or (is_new and metric.needs != "words"):
-                reasons.setdefault(name, "an older report does not hold the counts")
-            elif metric.origin and metric.formula.value is needs_code:
-                reasons[name] = f"its class must be named with --metrics {metric.origin.code}"
-            elif origins.get(name, metric.origin) != metric.origin:
-                reasons[name] = "the reports give it different classes or settings"
-    return reasons
 
 
 def _without_groups(report: Report) -> Report:

@@ -13,7 +13,7 @@ from helpers import CARD, ENGINES, ROOT
 
 from voxeval.cli import cli
 
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]}
 
 
 def blocks(page, language):

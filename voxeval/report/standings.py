@@ -59,7 +59,8 @@ def after_standings(experiment: Experiment, shown: Collection[str]) -> list[Bloc
                 Heading(f"Reported separately: {row.session_id}"),
                 _separate(experiment, index, shown),
             ]
-    return [*blocks, Paragraph(_HOW_TO_READ)] if experiment.comparisons else blocks
+    has_p = any(each.p_value is not None for each in experiment.comparisons)
+    return [*blocks, Paragraph(_HOW_TO_READ)] if has_p else blocks
 
 
 def headline_table(

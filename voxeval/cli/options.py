@@ -5,6 +5,7 @@ from typing import Any, TypeVar, get_origin
 
 import click
 
+from voxeval.cli.startup import import_numpy
 from voxeval.model.options import FLAGS, Options, Task, choices, field_type, flags_of
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -19,7 +20,11 @@ class SectionedOption(click.Option):
 
 
 class SectionedCommand(click.Command):
-    """Lists its options under headings."""
+    """A command that computes. It lists its options under headings."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        import_numpy()
+        return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for section in _SECTIONS:

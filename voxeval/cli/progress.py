@@ -1,8 +1,17 @@
-"""A progress bar on standard error, for a terminal only. It leaves nothing behind."""
+"""A progress bar on standard error, for a terminal only. It leaves nothing behind.
+
+It is drawn here because importing rich takes longer than scoring a small corpus.
+"""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+import click
+
+_BAR_WIDTH = 20
+_LONGEST_TEXT = 24  # so that the line does not wrap in a narrow terminal
+_CLEAR_LINE = "\r\x1b[K"
 
 
 @contextmanager
@@ -10,23 +19,19 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+    _draw("Reading")
+    try:
+        yield _update
+    finally:
+        _draw("")
 
+
+def _update(what: str, done: int, total: int) -> None:
     from voxeval.report.blocks import printable
 
-    bar = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        auto_refresh=False,  # its thread would make forking workers unsafe
-    )
-    task = bar.add_task("Reading", total=None)
+    bar = "#" * (_BAR_WIDTH * done // max(total, 1))
+    _draw(f"{printable(what)[:_LONGEST_TEXT]} [{bar:<{_BAR_WIDTH}}] {done}/{total}")
 
-    def update(what: str, done: int, total: int) -> None:
-        bar.update(task, description=printable(what), completed=done, total=total, refresh=True)
 
-    with bar:
-        yield update
+def _draw(line: str) -> None:
+    click.echo(_CLEAR_LINE + line, nl=False, err=True)

@@ -55,8 +55,10 @@ def _turns_are_milliseconds(recordings: list[Recording]) -> bool:
         return False
     starts = np.concatenate([each.starts for each in spoken])
     ends = np.concatenate([each.ends for each in spoken])
+    if (starts % 1).any() or (ends % 1).any():
+        return False
     usual = float(np.median(ends - starts))
-    if usual < _SUSPECT_TURN or (starts % 1).any() or (ends % 1).any():
+    if usual < _SUSPECT_TURN:
         return False
     lines = [line for each in spoken for line in each.transcript or () if line.text]
     words = sum(_word_count(line.text or "") for line in lines)

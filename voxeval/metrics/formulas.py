@@ -1,12 +1,15 @@
 """How counts become a value. Counts add up over recordings; values do not."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import ArrayLike
 
 from voxeval.model.units import Floats
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 
 class Formula(Struct, frozen=True):
@@ -30,7 +33,7 @@ class Formula(Struct, frozen=True):
     of_one: Callable[[Floats], Floats] | None = None
 
 
-def counts(*columns: ArrayLike) -> Floats:
+def counts(*columns: "ArrayLike") -> Floats:
     """A metric's result: a row for each recording, from a column for each field."""
     return np.column_stack([np.asarray(column, float) for column in columns])
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from difflib import get_close_matches
 
 _WHOLE_LISTS = ContextVar("whole_lists", default=False)
 
@@ -55,6 +54,8 @@ def whole_lists() -> Iterator[None]:
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the likely one."""
+    from difflib import get_close_matches
+
     known = list(known)
     likely = get_close_matches(name.lower(), known, n=1)
     hint = f"did you mean {likely[0]!r}?" if likely else f"known: {a_few(known, 20) or 'none'}"

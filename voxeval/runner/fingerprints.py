@@ -1,16 +1,16 @@
 """A checksum of each reference, by which stored reports show that they can be compared."""
 
 from collections.abc import Sequence
+from typing import Any
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 
 from voxeval.metrics.core.ranges import prefix_sums
 from voxeval.model.units import Floats, Ints
 from voxeval.runner.study import Session
 
-_Hashes = NDArray[np.uint64]
+_Hashes = np.ndarray[Any, np.dtype[np.uint64]]
 
 
 def fingerprints(sessions: Sequence[Session]) -> list[str]:

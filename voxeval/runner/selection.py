@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 from msgspec.structs import replace
 
 from voxeval.converters.discovery import resolve
-from voxeval.converters.formats import groups
 from voxeval.model.errors import InputError, a_few, quoted
 from voxeval.model.notes import Note, counted
 from voxeval.model.privacy import stand_ins
@@ -110,6 +109,8 @@ def _rule(corpus: Corpus, group_by: str) -> Callable[[Session], str]:
     if table := table_of(group_by):
         corpus.inputs.append(resolve(table[0]))
         ids = {session.id for session in corpus.sessions}
+        from voxeval.converters.formats import groups
+
         listed = groups.read(resolve(table[0]), table[1], ids, corpus.options)
         return lambda session: listed.get(session.id, "")
     try:

@@ -6,7 +6,6 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from voxeval.model.units import Ints
 
@@ -40,7 +39,7 @@ class Columns:
         self.bytes = self.table.view(np.uint8).reshape(len(lines), -1)
         self.whole = self.bytes[:, last_bytes].max(axis=1) == 0
 
-    def __getitem__(self, place: int) -> NDArray[Any]:
+    def __getitem__(self, place: int) -> np.ndarray[Any, Any]:
         return self.table[f"f{place}"]
 
     def distinct(self, first: int, stop: int | None = None) -> tuple[list[list[str]], Ints]:

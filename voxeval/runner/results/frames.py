@@ -1,6 +1,5 @@
 """Results as pandas DataFrames, and as tables in a notebook."""
 
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 from voxeval.runner.results import encoding
@@ -48,6 +47,8 @@ def leaderboard_html(leaderboard: "Leaderboard") -> str:
 
 
 def _experiment_html(experiment: "Experiment") -> str:
+    from html import escape
+
     ranking = experiment.ranking()
     verdict = f"Verdict on {experiment.metric.name}"
     records = [

@@ -105,15 +105,16 @@ def test_every_help_has_an_example(run, command):
 
 
 @pytest.mark.parametrize(
-    "command", ["--help", "published", "survey a.rttm", "convert a.rttm a.json"]
+    "command",
+    ["--help", "published", "survey a.rttm", "convert a.rttm a.json", "diarization a.rttm a.rttm"],
 )
-def test_light_commands_skip_the_heavy_imports(write, command):
+def test_default_runs_skip_the_heavy_imports(write, command):
     folder = write("a.rttm", GOOD).parent
     result = process(*command.split(), flags=["-X", "importtime"], cwd=folder, text=True)
     assert result.returncode == 0
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "click" in imported
-    assert not imported & {"pyannote.metrics", "scipy", "pandas"}
+    assert not imported & {"pyannote", "scipy", "pandas", "rich"}
 
 
 def test_an_ascii_locale(write):

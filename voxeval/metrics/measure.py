@@ -50,12 +50,12 @@ def _measure_at_once(options: Options, pairs: Sequence[Pair]) -> Measured:
     with located(ids):
         pairs = with_found_offsets(list(map(untimed.in_order_only, pairs)))
     context = Context([before.prepared(pair, options) for pair in pairs], options)
-    counts = {}
+    counts, is_untimed = {}, [pair.untimed for pair in pairs]
     with located(ids):
         for metric in metrics_for(options):
             stock = metric.stock if options.engine == "pyannote" else None
             found = (stock or metric.compute)(context)
-            counts[metric.name] = untimed.without_time_counts(found, metric, pairs)
+            counts[metric.name] = untimed.without_time_counts(found, metric, is_untimed)
         rows = map(untimed.without_time_findings, after.describe(context), pairs)
         return Measured(list(rows), counts)
 

@@ -35,9 +35,8 @@ def in_order_only(pair: Pair) -> Pair:
 
 
 def without_time_counts(
-    counts: Floats | Sequence[Floats], metric: Metric, pairs: Sequence[Pair]
+    counts: Floats | Sequence[Floats], metric: Metric, untimed: list[bool]
 ) -> Floats | Sequence[Floats]:
-    untimed = [pair.untimed for pair in pairs]
     if not any(untimed) or (metric.needs == "words" and not metric.needs_times):
         return counts
     if metric.formula.fields:

@@ -7,6 +7,7 @@ rules applied once to each different id and name. Any other line is read by itse
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import count
 
 import numpy as np
@@ -15,7 +16,7 @@ from msgspec.structs import astuple, replace
 
 from voxeval.converters.formats import rttm_lines as rules
 from voxeval.converters.parsing.columns import Columns
-from voxeval.converters.parsing.turn_arrays import numbered, recordings_of_arrays
+from voxeval.converters.parsing.turn_arrays import numbered, recordings_of_arrays, where
 from voxeval.converters.parsing.values import clean_name
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError
@@ -53,6 +54,11 @@ def read_many(sources: Sequence[Source]) -> list[list[Recording]]:
 def _turns_as_speakers(text: str) -> str:
     """Language diarization has its own line type, which counts where there are no speakers."""
     return text if _SPEAKER_LINE.search(text) else _LANGUAGE_LINE.sub("SPEAKER", text)
+
+
+@lru_cache(maxsize=4096)
+def _speaker(last_fields: bytes) -> str:
+    return rules.speaker(last_fields.replace(b"\0", b" ").decode().split())
 
 
 class _Block(Struct):
@@ -104,8 +110,8 @@ class _Lines:
             columns = Columns(lines, (rules.START, rules.DURATION), rules.UNUSED)
             ids, id_of_line = columns.distinct(rules.ID, rules.ID + 1)
             names, name_of_line = columns.distinct(rules.SPEAKER)
-            id_numbers = np.array([self.id_numbers[clean_name(id)] for (id,) in ids])
-            name_numbers = np.array([self.name_numbers[rules.speaker(name)] for name in names])
+            id_numbers = np.array([self.id_numbers[clean_name(id.decode())] for id in ids])
+            name_numbers = np.array([self.name_numbers[_speaker(name)] for name in names])
         except ValueError:  # an InputError too: read by itself, the line at fault will be named
             return None
         starts = columns[rules.START].copy()
@@ -128,19 +134,17 @@ class _Lines:
         columns = zip(*map(astuple, self.blocks), strict=True)
         starts, ends, line_ids, names = map(np.concatenate, columns)
         ids = list(self.id_numbers)
-        used = np.flatnonzero(line_ids != _NONE)
-        files = np.searchsorted(first_lines, used, "right")
-        keys, owners = numbered(files * len(ids) + line_ids[used])
-        is_turn = names[used] != _NONE
-        turns, spans = used[is_turn], used[~is_turn]
-        recordings = recordings_of_arrays(
-            [ids[key % len(ids)] for key in keys.tolist()],
-            *(owners[is_turn], starts[turns], ends[turns], names[turns]),
-            list(self.name_numbers),
-        )
+        is_used = line_ids != _NONE
+        if len(first_lines):
+            line_ids += np.searchsorted(first_lines, np.arange(len(line_ids)), "right") * len(ids)
+        line_keys, starts, ends, names = where(is_used, line_ids, starts, ends, names)
+        keys, owners = numbered(line_keys)
+        turns = where(names != _NONE, owners, starts, ends, names)
+        own_ids = [ids[key % len(ids)] for key in keys.tolist()]
+        recordings = recordings_of_arrays(own_ids, *turns, list(self.name_numbers))
         unscored: dict[int, list[Span]] = defaultdict(list)
-        for owner, place in zip(owners[~is_turn].tolist(), spans.tolist(), strict=True):
-            unscored[owner].append((float(starts[place]), float(ends[place])))
+        for place in np.flatnonzero(names == _NONE).tolist():
+            unscored[int(owners[place])].append((float(starts[place]), float(ends[place])))
         for owner, own in unscored.items():
             recordings[owner] = replace(recordings[owner], unscored=own)
         by_file: list[list[Recording]] = [[] for _ in range(len(first_lines) + 1)]

@@ -42,13 +42,15 @@ class Columns:
     def __getitem__(self, place: int) -> np.ndarray[Any, Any]:
         return self.table[f"f{place}"]
 
-    def distinct(self, first: int, stop: int | None = None) -> tuple[list[list[str]], Ints]:
-        """The different values of some neighbouring text fields, and each line's index in them."""
+    def distinct(self, first: int, stop: int | None = None) -> tuple[list[bytes], Ints]:
+        """The different values of some neighbouring text fields, and each line's index in them.
+
+        NUL bytes stand between the fields of a value.
+        """
         cells = self.bytes[:, self.edges[first] : self.edges[-1 if stop is None else stop]]
         joined = cells.view(f"S{cells.shape[1]}")[:, 0]
         # Neighbours are often equal, and then only the first needs to be looked up.
         firsts = np.flatnonzero(np.concatenate([[True], joined[1:] != joined[:-1]]))
         index: dict[bytes, int] = defaultdict(count().__next__)
         codes = np.fromiter(map(index.__getitem__, joined[firsts].tolist()), np.int64, len(firsts))
-        values = [value.replace(b"\0", b" ").decode().split() for value in index]
-        return values, np.repeat(codes, np.diff(firsts, append=len(joined)))
+        return list(index), np.repeat(codes, np.diff(firsts, append=len(joined)))

@@ -1,12 +1,15 @@
 """The turns of many recordings, in shared arrays, to recordings."""
 
 from itertools import pairwise
+from typing import Any, TypeVarTuple
 
 import numpy as np
 
 from voxeval.model.notes import counted
 from voxeval.model.recording import NO_LENGTH, Recording
-from voxeval.model.units import SAME_TIME, Floats, Ints
+from voxeval.model.units import SAME_TIME, Bools, Floats, Ints
+
+_Arrays = TypeVarTuple("_Arrays")
 
 
 def recordings_of_arrays(
@@ -20,13 +23,14 @@ def recordings_of_arrays(
     """
     lasting = ends - starts > SAME_TIME
     dropped = np.bincount(owners[~lasting], minlength=len(ids)).tolist()
-    kept = np.flatnonzero(lasting)
-    kept = kept[np.argsort(owners[kept], kind="stable")]
-    owners, starts, ends = owners[kept], starts[kept], ends[kept]
+    owners, starts, ends, labels = where(lasting, owners, starts, ends, labels)
+    if (owners[1:] < owners[:-1]).any():
+        turns = np.argsort(owners, kind="stable")
+        owners, starts, ends, labels = owners[turns], starts[turns], ends[turns], labels[turns]
     # Number the pairs of a recording and a name, in the order of both.
     order = sorted(range(len(names)), key=names.__getitem__)
     ranks = np.argsort(np.array(order, np.int64))
-    pairs, labels = numbered(owners * len(names) + ranks[labels[kept]])
+    pairs, labels = numbered(owners * len(names) + ranks[labels])
     speakers = [names[order[rank]] for rank in (pairs % max(1, len(names))).tolist()]
     first_pairs = np.searchsorted(pairs, np.arange(len(ids) + 1) * len(names))
     first_turns = np.searchsorted(owners, np.arange(len(ids) + 1))
@@ -48,9 +52,15 @@ def recordings_of_arrays(
     ]
 
 
+def where(wanted: Bools, *columns: *_Arrays) -> tuple[*_Arrays]:
+    """The wanted rows of each column. Usually all are wanted, and then nothing is copied."""
+    arrays: Any = columns
+    return columns if wanted.all() else tuple(array[wanted] for array in arrays)
+
+
 def numbered(keys: Ints) -> tuple[Ints, Ints]:
     """The different keys in order, and each key's index among them."""
     # Neighbours are often equal, and then only the first needs to be sorted.
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1) != 0)
     distinct, indexes = np.unique(keys[firsts], return_inverse=True)
     return distinct, np.repeat(indexes, np.diff(firsts, append=len(keys)))

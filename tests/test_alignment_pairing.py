@@ -4,6 +4,7 @@ import json
 import random
 import re
 from functools import cache
+from itertools import pairwise
 
 import pytest
 from aligner_samples import WORDS, ctm, gentle, moved, textgrid
@@ -367,3 +368,46 @@ def test_a_gold_of_offsets_shows_the_aligners_words(write):
     report = score(gold, write("a.json", gentle(WORDS)), details=True)
     assert [row["text"] for row in report.rows[0].details] == ["the café", "is open"]
     assert [row.text for row in report.places.worst_rows] == ["the café"]
+
+
+def phones(seed):
+    chance, ends = random.Random(seed), [0.0]
+    for _ in range(200):
+        ends.append(round(ends[-1] + chance.uniform(0.03, 0.15), 3))
+    return [(*span, chance.choice("bdfgklmnprst")) for span in pairwise(ends)]
+
+
+def test_a_grid_of_unknown_phones_beats_no_aligner():
+    """Each gold phone finds a partner at its own time, so the grid's errors look small."""
+    gold = phones(1)
+    grid = [(n * 0.08, n * 0.08 + 0.08, "x") for n in range(230)]
+    sides = {"grid": grid, "late": moved(gold, 0.04)}
+    reports = {name: score(gold, side, tier="phones") for name, side in sides.items()}
+    assert reports["grid"]["boundary_mean_ms"] < reports["late"]["boundary_mean_ms"]
+    assert "100% of its pairs" in reports["grid"].total.incomplete["der"]
+    assert not reports["late"].total.incomplete
+    for metric in ("der", "boundary_mean_ms", "start_within_25"):
+        (experiment,) = voxeval.compare(reports, metric=metric).experiments
+        assert list(experiment.ranking()) == ["late", "grid"]
+
+
+def test_short_files_of_other_texts_are_no_fair_score():
+    gold, other = ({f"r{n}": spoken(text) for n in range(8)} for text in ("a b c", "x y z"))
+    assert "files belong together" in score(gold, other).total.incomplete["der"]
+    assert not score(spoken("a b c"), spoken("a y z")).total.incomplete
+
+
+def test_one_lost_clip_in_hundreds_hides_no_score():
+    gold = {f"r{n}": spoken("the kettle") for n in range(200)}
+    found = [score(gold, dict(list(gold.items())[lost:])).total.incomplete for lost in (1, 2)]
+    assert [own.get("boundary_mean_ms") for own in found] == [None, "no output on 2 of 200"]
+
+
+@pytest.mark.parametrize("kind", ["words", "phones"])
+def test_one_stream_of_two_voices_loses_no_row(write, kind):
+    """An aligner that names no speakers gives overlapped words in an order of its own."""
+    ines, omar = moved(phones(2), 1), moved(phones(3), 1)
+    gold = write("a.TextGrid", textgrid({f"ines - {kind}": ines, f"omar - {kind}": omar}))
+    report = score(gold, sorted(moved(ines, 0.005) + moved(omar, -0.005)), tier=kind)
+    assert (report["evaluation_ratio"], report["label_error_rate"]) == (1, 0)
+    assert report["boundary_mean_ms"] == pytest.approx(5, abs=0.2)

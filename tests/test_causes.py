@@ -179,3 +179,14 @@ def test_a_recording_is_described_alike_alone_and_in_a_batch(sides):
     for row in score(references, hypotheses, details=True).rows:
         id = row.session_id
         assert [row] == score({id: references[id]}, {id: hypotheses[id]}, details=True).rows
+
+
+@pytest.mark.parametrize("side, advice", [(0, "--uem"), (1, "got the whole recording")])
+def test_a_side_that_ends_early_is_not_blamed_on_noise(side, advice):
+    whole = [(0, 50, "ines"), (60, 200, "omar"), (60, 190, "ines")]
+    sides = [whole, whole]
+    sides[side] = whole[:1]
+    total = score(*sides).total
+    (sentence,) = costliest(total.findings)
+    assert "Of this, 270.0 s lie" in sentence and advice in sentence and "Noise" not in sentence
+    assert "segment_accuracy" not in total.incomplete

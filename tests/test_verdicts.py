@@ -167,3 +167,25 @@ def test_results_are_tables_in_a_notebook():
     for result, text in ((reports["new"], "&lt;b&gt;"), (voxeval.compare(reports), "&lt;old&gt;")):
         html = result._repr_html_()
         assert "<table" in html and "<td>10.00</td>" in html and text in html
+
+
+def test_a_precision_is_incomplete_only_if_little_was_found():
+    """The reference has 10 s of overlap. Finding as much in a wrong place is a fair, low score."""
+    reference = [(0, 30, "ines"), (10, 20, "omar")]
+    wrong, shy = (
+        voxeval.score_diarization(reference, [(0, 30, "x"), turn], metrics=["overlap"])
+        for turn in ((18, 28, "y"), (10, 11, "y"))
+    )
+    assert (wrong["overlap_precision"], wrong.total.incomplete) == (0.2, {})
+    assert "finds only 10.0%" in shy.total.incomplete["overlap_precision"]
+
+
+def test_wder_is_no_fair_score_if_most_words_are_wrong(write):
+    reference = write("ref.json", seglst([("ines", 0, 30, "tea " * 30)]))
+    found = []
+    for wrong in (15, 18):
+        heard = seglst([("x", 0, 30, "tea " * (30 - wrong) + "sea " * wrong)])
+        found.append(
+            voxeval.score_diarization(reference, write("hyp.json", heard)).total.incomplete
+        )
+    assert [own.get("wder") for own in found] == [None, "60% of its paired words are wrong"]

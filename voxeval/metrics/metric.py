@@ -1,6 +1,6 @@
 """What a metric is. Every view, interval, gate and comparison works from this alone."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import Literal, TypeAlias
 
@@ -28,6 +28,22 @@ class Origin(Struct, frozen=True):
     parameters: dict[str, bool | int | float] = {}
 
 
+class Guard(Struct, frozen=True):
+    """A share that makes a metric unfair once it is above a half. Another metric counts it.
+
+    Attributes:
+        metric: Its name.
+        reason: What a report says, with `{:.0%}` for the share.
+        least: A smaller whole shows nothing.
+        share: From that metric's summed counts to a part and a whole.
+    """
+
+    metric: str
+    reason: str
+    least: float = 0
+    share: Callable[[Floats], Iterable[float]] = tuple
+
+
 class Metric(Struct, frozen=True):
     """One figure of a report.
 
@@ -46,9 +62,8 @@ class Metric(Struct, frozen=True):
         stock: The same counts from pyannote.metrics' own code, for `--engine pyannote`.
         coverage: For a rate that counts only what the system answered, the name of the metric
             that says how much of the reference that was.
-        may_find_none: A coverage of zero on one recording is an answer, and not a lack of output.
-        surplus: For a rate that a system could win by saying that everybody always speaks, the
-            name of the metric that says how much of that it did.
+        is_precision: Its `coverage` is its recall. All that it found was answered, right or wrong.
+        guard: For a rate that means nothing on some kinds of output.
         headline: Leaderboards show it.
         by_group: Tables of groups show it, besides the headlines.
         ranks: It is the default for ranking systems and recordings. Tables show its `parts`.
@@ -70,8 +85,8 @@ class Metric(Struct, frozen=True):
     needs_times: bool = False
     stock: Compute | None = None
     coverage: str = ""
-    may_find_none: bool = False
-    surplus: str = ""
+    is_precision: bool = False
+    guard: Guard | None = None
     headline: bool = False
     by_group: bool = False
     ranks: bool = False

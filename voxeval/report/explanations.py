@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from voxeval.metrics.diagnoses.failure_modes import FailureModes, Timing
+from voxeval.metrics.diagnoses.failure_modes import Acoustics, FailureModes, Timing
 from voxeval.metrics.row import Findings
 from voxeval.model.errors import a_few
 from voxeval.model.units import Seconds
@@ -23,8 +23,17 @@ _CAUSES_OF = {
     "split_speakers": ["extra_clusters", "swaps"],
     "merged_speakers": ["missing_clusters", "swaps"],
     "backchannels": ["missed_overlap", "missed_speech", "missing_clusters", "swaps"],
-    "acoustics": ["false_speech", "missed_speech"],
 }
+_BEYOND = {
+    "false_speech": (
+        "before the reference's first turn or after its last. If only a part was labelled, "
+        "give that part with --uem."
+    ),
+    "missed_speech": (
+        "before the system's first turn or after its last. Check that it got the whole recording."
+    ),
+}
+_LEAST_BEYOND: Seconds = 30.0
 _LEAST_PART = 0.1  # of a cause, for a failure mode to be worth naming under it
 
 
@@ -60,8 +69,25 @@ def explained(
         cause = next(fitting, max(causes, key=costs.__getitem__))
         if name in sentences and seconds >= _LEAST_PART * costs[cause]:
             texts[cause].append(sentences[name])
+    for cause, sentence in _silence_sentences(modes.acoustics, costs, private):
+        texts[cause].append(sentence)
     for cause, seconds in costs.items():
         yield cause, seconds, " ".join(texts[cause])
+
+
+def _silence_sentences(
+    mode: Acoustics, costs: dict[str, Seconds], private: bool
+) -> Iterator[tuple[str, str]]:
+    """Why one side is silent: it covers only a part of the recording, or else the sound is bad."""
+    beyond = {"false_speech": mode.beyond_reference, "missed_speech": mode.beyond_hypothesis}
+    unexplained = []
+    for cause, seconds in beyond.items():
+        if seconds >= max(costs[cause] / 2, _LEAST_BEYOND):
+            yield cause, f"Of this, {seconds:,.1f} s lie {_BEYOND[cause]}"
+        else:
+            unexplained.append(cause)
+    if unexplained and mode.seconds > 0:
+        yield max(unexplained, key=costs.__getitem__), _room(mode, private)
 
 
 def _mode_sentences(modes: FailureModes, private: bool) -> dict[str, str]:
@@ -113,13 +139,16 @@ def _merges(modes: FailureModes, private: bool) -> str:
 
 def _acoustics(modes: FailureModes, private: bool) -> str:
     mode = modes.acoustics
-    quotes = a_few((f'"{note}"' for note in mode.notes), 2)
-    notes = f" Session notes: {quotes}." if private and quotes else ""
     return (
         f"There are {mode.false_alarm_in_silence:,.1f} s of false alarm in silence and "
-        f"{mode.missed_single_speaker:,.1f} s of lone speech missed. Noise or a far microphone "
-        f"can cause these, but voxeval does not hear the room.{notes}"
+        f"{mode.missed_single_speaker:,.1f} s of lone speech missed. {_room(mode, private)}"
     )
+
+
+def _room(mode: Acoustics, private: bool) -> str:
+    quotes = a_few((f'"{note}"' for note in mode.notes), 2)
+    notes = f" Session notes: {quotes}." if private and quotes else ""
+    return f"Noise or a far microphone can cause this, but voxeval does not hear the room.{notes}"
 
 
 def _wall_clock(modes: FailureModes, private: bool) -> str:

@@ -111,15 +111,8 @@ def _tabled_metrics(report: Report) -> list[Metric]:
 
 
 def _gaps(total: Total, metrics: Sequence[Metric]) -> list[Block]:
-    gaps = dict.fromkeys(
-        (
-            "No fair score" if m.surplus else "Counts only what was answered",
-            total.incomplete[m.name],
-        )
-        for m in metrics
-        if m.name in total.incomplete
-    )
-    return [Paragraph(f"* {warning}: {gap}.") for warning, gap in gaps]
+    gaps = dict.fromkeys(total.incomplete[m.name] for m in metrics if m.name in total.incomplete)
+    return [Paragraph(f"* No fair score: {gap}.") for gap in gaps]
 
 
 def _blank(metric: Metric) -> list[str]:

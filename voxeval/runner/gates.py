@@ -127,9 +127,14 @@ def check_regression(
             why = total.incomplete.get(metric.name, "has no value for it")
             reason = f"{subject} cannot be compared with {baseline}'s ({name}: {why})"
             return Check(passed=False, reason=reason, **facts)
+    if not comparison.is_fair(new, old, metric, gate.group):
+        reason = f"{subject} cannot be compared with {baseline}'s (measured on other recordings)"
+        return Check(passed=False, reason=reason, **facts)
     paired = comparison.paired_values(new, old, metric, gate.group)
     changes = {id: metric.sign * (after - before) for id, before, after in paired}
-    worsening = max(changes.values()) if gate.each else _worsening(gate, new, old, metric)
+    worsening = (
+        max(changes.values(), default=0) if gate.each else _worsening(gate, new, old, metric)
+    )
     passed = worsening <= limit + _SLACK
     way = "worse" if worsening > 0 else "better"
     where = " on one recording" if gate.each else ""

@@ -23,7 +23,7 @@ def pair_offsets(gold: Tier, rows: Ints, prediction: Tier, tokens: Ints) -> Pair
     if gold.texts is not None and prediction.texts is not None:
         if parting is not None or not _same_words(gold, row, prediction, token):
             return None
-        return Paired(*times, edits(gold, prediction), word_count(gold))
+        return Paired(*times, edits(gold, prediction), word_count(gold), len(row), len(row))
     if parting is not None:
         by_words = ", or give it with --transcript to pair by words" if prediction.texts else ""
         raise InputError(
@@ -31,7 +31,7 @@ def pair_offsets(gold: Tier, rows: Ints, prediction: Tier, tokens: Ints) -> Pair
             f"(characters {gold.labels()[parting]}); align the transcript that the gold file was "
             f"made from{by_words}"
         )
-    return Paired(*times)
+    return Paired(*times, pairs=len(row), equal=len(row))
 
 
 def tokens_inside(rows: Ints, tokens: Ints) -> tuple[Ints, Ints]:

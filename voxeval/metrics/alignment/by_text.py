@@ -40,8 +40,8 @@ def pair_words(gold: Tier, prediction: Tier, exact: bool) -> Paired:
     written, heard = words_of(gold), words_of(prediction)
     count = sum(map(len, written))
     if written == heard and (prediction.ends >= prediction.starts).all():
-        return Paired(prediction.starts, prediction.ends, 0, count, count)
-    (reference, row_of), (hypothesis, item_of) = _flat(written), _flat(heard)
+        return Paired(prediction.starts, prediction.ends, 0, count, count, count)
+    (reference, row_of), (hypothesis, item_of) = flat(written), flat(heard)
     starts, ends = gold.starts[row_of], gold.ends[row_of]
     middles = ((prediction.starts + prediction.ends) / 2)[item_of]
 
@@ -62,7 +62,7 @@ def pair_words(gold: Tier, prediction: Tier, exact: bool) -> Paired:
     if exact:
         i, j = i[equal], j[equal]
     times = row_times(len(written), row_of[i], prediction, item_of[j])
-    return Paired(*times, edits(gold, prediction), count, int(equal.sum()))
+    return Paired(*times, edits(gold, prediction), count, len(i), int(equal.sum()))
 
 
 def edits(gold: Tier, prediction: Tier) -> int:
@@ -72,7 +72,7 @@ def edits(gold: Tier, prediction: Tier) -> int:
     return Levenshtein.distance(reference, list(chain.from_iterable(timed)), score_hint=64)
 
 
-def _flat(words: Words) -> tuple[Ints, Ints]:
+def flat(words: Words) -> tuple[Ints, Ints]:
     """All the words, and the item of each."""
     sizes = np.fromiter(map(len, words), np.int64, len(words))
     return np.fromiter(chain.from_iterable(words), np.int64), np.arange(len(words)).repeat(sizes)

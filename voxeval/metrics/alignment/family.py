@@ -16,13 +16,20 @@ from voxeval.metrics.alignment.rows import rows_of
 from voxeval.metrics.alignment.time_errors import errors_by_row, rows_as_speakers, segmentation
 from voxeval.metrics.context import Context, once
 from voxeval.metrics.formulas import DEVIATION, MEDIAN, NUMBER, TIME_ERRORS, counts
-from voxeval.metrics.metric import Compute, Metric, twin
+from voxeval.metrics.metric import Compute, Guard, Metric, twin
 from voxeval.model.options import Options
 from voxeval.model.units import Floats
 
 TOLERANCES_MS = (10, 25, 50, 100)
 _TABLE = "Time"
 _COVERAGE = "evaluation_ratio"
+# Items with other labels pair by place or by time, which flatters any aligner.
+_OTHER_LABELS = Guard(
+    "substituted_pairs",
+    "{:.0%} of its pairs have different labels; check that the files belong together, "
+    "and for phones give a --phone-map",
+    least=20,
+)
 
 
 def metrics(options: Options) -> list[Metric]:
@@ -49,6 +56,7 @@ def metrics(options: Options) -> list[Metric]:
         ),
         Metric(_COVERAGE, _aligned, "Rows aligned", _TABLE, "higher", headline=True),
         Metric("label_error_rate", _label_errors, "Label errors", _TABLE, "lower"),
+        Metric(_OTHER_LABELS.metric, _substituted, "Substituted pairs", better="lower"),
         *(_segmentation(kind) for kind in ("coverage", "purity") if options.segmentation),
         Metric("gold_rows", lambda context: _aligned(context)[:, 1:], formula=NUMBER, unit=""),
         Metric("aligned_rows", lambda context: _aligned(context)[:, :1], formula=NUMBER, unit=""),
@@ -65,7 +73,14 @@ def metrics(options: Options) -> list[Metric]:
         *_boundaries("start", tolerances),
         *_boundaries("end", tolerances),
     ]
-    return [replace(metric, needs="tiers") for metric in found]
+    return [
+        replace(metric, needs="tiers", guard=_OTHER_LABELS if _is_of_times(metric) else None)
+        for metric in found
+    ]
+
+
+def _is_of_times(metric: Metric) -> bool:
+    return metric.name == "der" or metric.path[0] == "boundaries"
 
 
 def _on_speakers(compute: Compute, with_open_rows: bool = True) -> Compute:
@@ -79,6 +94,11 @@ def _aligned(context: Context) -> Floats:
 
 def _label_errors(context: Context) -> Floats:
     return np.array([(m.paired.edits, m.paired.labels) for m in rows_of(context).matches], float)
+
+
+def _substituted(context: Context) -> Floats:
+    found = [match.paired for match in rows_of(context).matches]
+    return np.array([(paired.pairs - paired.equal, paired.pairs) for paired in found], float)
 
 
 def _segmentation(kind: str) -> Metric:

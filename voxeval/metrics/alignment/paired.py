@@ -14,7 +14,8 @@ class Paired(Struct, frozen=True):
         starts, ends: NaN for a row that was not aligned.
         edits: Substitutions, deletions and insertions. NaN if a side has no text.
         labels: The gold's words or phones.
-        equal: How many of them the aligner has too, in the same order.
+        pairs: How many words or phones were paired.
+        equal: How many of those pairs have one label.
         substituted: For phones, the rows that are paired with another label.
     """
 
@@ -22,6 +23,7 @@ class Paired(Struct, frozen=True):
     ends: Floats
     edits: float = np.nan
     labels: int = 0
+    pairs: int = 0
     equal: int = 0
     substituted: Bools | None = None
 

@@ -56,7 +56,7 @@ def pair_phones(gold: Tier, prediction: Tier) -> Paired:
     substituted[i] = differ(i, j)
     equal = len(i) - int(substituted.sum())
     edits = len(reference) + len(hypothesis) - len(i) - equal
-    return Paired(starts, ends, edits, len(reference), equal, substituted)
+    return Paired(starts, ends, edits, len(reference), len(i), equal, substituted)
 
 
 def _numbered(tier: Tier, numbers: dict[str, int]) -> Ints:

@@ -21,13 +21,11 @@ def failure_modes(
 ) -> list[modes.FailureModes]:
     """The failure modes of each recording."""
     overlay, scoring = errors.overlay, errors.scoring
-    overlap = list(_overlap(errors))
-    in_silence = overlay.total(errors.errors["false_alarm"], overlay.reference.active == 0)
     columns: tuple[Iterable[Any], ...] = (
-        overlap,
+        _overlap(errors),
         _backchannels(scoring, attribution),
         *splits_and_merges(overlay),
-        map(modes.Acoustics.of, in_seconds(in_silence), (own.outside.missed for own in overlap)),
+        _acoustics(errors),
         timing,
         _drift(scoring),
     )
@@ -67,6 +65,22 @@ def _backchannels(scoring: Scoring, attribution: Attribution) -> Iterator[modes.
     numbers = (turns.sum_turns(kind).astype(int).tolist() for kind in kinds)
     lost = turns.sum_turns(scoring.uncovered() * short)
     return map(modes.Backchannels.of, *numbers, in_seconds(lost))
+
+
+def _acoustics(errors: ErrorMap) -> Iterator[modes.Acoustics]:
+    overlay, missed, false_alarm = (
+        errors.overlay,
+        errors.errors["missed"],
+        errors.errors["false_alarm"],
+    )
+    reference, hypothesis = overlay.reference, overlay.hypothesis
+    parts = (
+        (false_alarm, reference.active == 0),
+        (missed, reference.active == 1),
+        (false_alarm, ~overlay.extent(reference.first, reference.stop)),
+        (missed, ~overlay.extent(hypothesis.first, hypothesis.stop)),
+    )
+    return map(modes.Acoustics.of, *(in_seconds(overlay.total(*part)) for part in parts))
 
 
 def _drift(scoring: Scoring) -> Iterator[modes.ClusterDrift]:

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from voxeval.model.units import Seconds
 
@@ -160,23 +161,36 @@ class MergedSpeakers(Struct, frozen=True, gc=False):
 
 
 class Acoustics(Struct, frozen=True, gc=False):
-    """What noise or a far microphone would cause, with the session's notes."""
+    """What noise or a far microphone would cause, with the session's notes.
+
+    Attributes:
+        beyond_reference: The false alarm before the reference's first turn and after its last.
+        beyond_hypothesis: The missed speech before the system's first turn and after its last.
+    """
 
     seconds: Seconds
     false_alarm_in_silence: Seconds
     missed_single_speaker: Seconds
     notes: list[str] = []
     caveat: str = "These are symptoms: voxeval does not hear the room."
+    beyond_reference: Seconds = 0.0
+    beyond_hypothesis: Seconds = 0.0
 
     @classmethod
-    def of(cls, false_alarm: Seconds, missed: Seconds, notes: Iterable[str] = ()) -> Self:
-        return cls(round(false_alarm + missed, 9), false_alarm, missed, list(notes))
+    def of(
+        cls, false_alarm: Seconds, missed: Seconds, unlabelled: Seconds, unheard: Seconds
+    ) -> Self:
+        cost = round(false_alarm + missed, 9)
+        return cls(
+            cost, false_alarm, missed, beyond_reference=unlabelled, beyond_hypothesis=unheard
+        )
 
     @classmethod
     def pool(cls, items: Sequence[Self]) -> Self:
-        false_alarm, missed = _sums(items, "false_alarm_in_silence", "missed_single_speaker")
+        kinds = "false_alarm_in_silence", "missed_single_speaker"
+        pooled = cls.of(*_sums(items, *kinds, "beyond_reference", "beyond_hypothesis"))
         notes = dict.fromkeys(note for item in items for note in item.notes)
-        return cls.of(false_alarm, missed, notes)
+        return replace(pooled, notes=list(notes))
 
 
 class Timing(Struct, frozen=True, gc=False):
@@ -242,7 +256,7 @@ NO_DIAGNOSIS = FailureModes(
     Backchannels.of(0, 0, 0, 0, 0.0),
     SplitSpeakers(0.0, 0, []),
     MergedSpeakers(0.0, 0, [], []),
-    Acoustics.of(0.0, 0.0),
+    Acoustics(0.0, 0.0, 0.0),
     Timing(),
     ClusterDrift(0.0, 0, 0.0, 0, 0.0),
 )

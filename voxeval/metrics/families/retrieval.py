@@ -36,7 +36,7 @@ def retrieval_metrics(
     recall = metric("recall", "Recall", lambda found: found[:, [0, 2]])
     f = metric("f", "F", lambda found: counts(2 * found[:, 0], found[:, 1] + found[:, 2]))
     return [
-        replace(precision, coverage=recall.name, may_find_none=True),
+        replace(precision, coverage=recall.name, is_precision=True),
         recall,
         replace(f, headline=headline),
     ]

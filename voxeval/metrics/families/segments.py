@@ -9,12 +9,12 @@ from voxeval.metrics.context import Context, once
 from voxeval.metrics.core.attribution import Attribution
 from voxeval.metrics.core.overlay import TICKS
 from voxeval.metrics.formulas import NUMBER, SECONDS, counts
-from voxeval.metrics.metric import Compute, Metric
+from voxeval.metrics.metric import Compute, Guard, Metric
 from voxeval.model.options import Options
 from voxeval.model.units import Floats
 
 _TABLE = "Speakers and segments"
-_SURPLUS = "surplus_voices"
+_SURPLUS = Guard("surplus_voices", "its false overlap is {:.0%} of the reference's speech")
 
 
 def metrics(options: Options) -> list[Metric]:
@@ -33,15 +33,15 @@ def metrics(options: Options) -> list[Metric]:
             "Segment accuracy",
             _TABLE,
             "higher",
-            surplus=_SURPLUS,
+            guard=_SURPLUS,
             headline=True,
         ),
         Metric("segment_coverage", coverage, "Segment coverage", _TABLE, "higher"),
         Metric(
-            "duration_accuracy", duration, "Duration accuracy", _TABLE, "higher", surplus=_SURPLUS
+            "duration_accuracy", duration, "Duration accuracy", _TABLE, "higher", guard=_SURPLUS
         ),
         Metric("speech_coverage", speech, "Speech coverage", better="higher"),
-        Metric(_SURPLUS, _surplus_voices, "Surplus voices", better="lower"),
+        Metric(_SURPLUS.metric, _surplus_voices, "Surplus voices", better="lower"),
         *(Metric(name, _sums(name), formula=NUMBER, unit="") for name in numbers),
         *(Metric(name, _sums(name), formula=SECONDS, unit="s") for name in seconds),
     ]
@@ -53,10 +53,10 @@ def attribution(context: Context) -> Attribution:
 
 
 def _surplus_voices(context: Context) -> Floats:
-    """The seconds of second and further clusters that outnumber the speakers, over all speech."""
+    """False overlap, over all speech. Clusters in silence win no segment, so they do not count."""
     overlay = context.overlay
     speakers = overlay.reference.active
-    surplus = np.maximum(overlay.hypothesis.active - np.maximum(speakers, 1), 0)
+    surplus = np.maximum(overlay.hypothesis.active - speakers, 0) * (speakers > 0)
     return counts(*(overlay.total(overlay.region, own) / TICKS for own in (surplus, speakers)))
 
 

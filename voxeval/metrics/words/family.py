@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from voxeval.metrics.context import Context, once
 from voxeval.metrics.formulas import RATIO, WORD_EDITS, WORD_ERRORS, Formula, rows_of
-from voxeval.metrics.metric import Metric
+from voxeval.metrics.metric import Guard, Metric
 from voxeval.model.options import Options
 from voxeval.model.units import Floats, Seconds
 
@@ -19,12 +19,20 @@ if TYPE_CHECKING:
 TCP_COLLAR: Seconds = 5.0
 
 
+def _substituted(edits: Floats) -> tuple[float, float]:
+    _, words, _, deletions, substitutions = edits
+    return substitutions, words - deletions
+
+
 def metrics(options: Options) -> list[Metric]:
+    # Where most words are wrong, WDER's pairs are a matter of chance.
+    guard = Guard("wer", "{:.0%} of its paired words are wrong", least=20, share=_substituted)
+    of_pairs: dict[str, Any] = {"coverage": "word_coverage", "guard": guard}
     return [
         _metric("wer", "WER", WORD_EDITS),
         _metric("word_coverage", "Word coverage", RATIO, better="higher"),
-        _metric("wder", "WDER", WORD_ERRORS, coverage="word_coverage", headline=True),
-        _metric("wder_near_change", "WDER near changes", WORD_ERRORS, coverage="word_coverage"),
+        _metric("wder", "WDER", WORD_ERRORS, **of_pairs, headline=True),
+        _metric("wder_near_change", "WDER near changes", WORD_ERRORS, **of_pairs),
         _metric("cpwer", "cpWER", WORD_EDITS, headline=True),
         _metric("tcpwer", "tcpWER", WORD_EDITS),
     ]

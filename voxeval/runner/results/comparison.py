@@ -95,7 +95,7 @@ def _tested(
         difference = pooled_difference(new, old, metric, rows)
         found = Comparison(system, baseline, metric.name, group, difference, None, None, "")
         same_sign = np.sign(pooled_difference(new, old, metric, answered)) == np.sign(difference)
-        if not (same_sign and _is_fair(new, old, metric, group)):
+        if not (same_sign and is_fair(new, old, metric, group)):
             yield structs.replace(found, verdict="incomplete")
             continue
         recordings = int(np.count_nonzero(own.counts.any(axis=1) | other.counts.any(axis=1)))
@@ -117,7 +117,7 @@ def _sample(report: Report, metric: Metric, group: str | None) -> statistics.Sam
     return statistics.Sample(counts[report.scope(group)[1]], metric.formula.value)
 
 
-def _is_fair(system: Report, baseline: Report, metric: Metric, group: str | None) -> bool:
+def is_fair(system: Report, baseline: Report, metric: Metric, group: str | None) -> bool:
     """Whether both are complete on the metric, and were measured on the same recordings."""
     (total, rows), (base, _) = system.scope(group), baseline.scope(group)
     own, other = (report.scores[metric.name].measured[rows] for report in (system, baseline))

@@ -12,8 +12,9 @@ from voxeval.metrics.metric import Metric
 from voxeval.metrics.row import Findings, Row
 from voxeval.model.units import Bools, Floats
 
-LEAST_ANSWERED = 0.5
-MOST_SURPLUS = 0.5
+_LEAST_ANSWERED = 0.5
+_MOST_GUARDED = 0.5
+_FEW_UNANSWERED = 0.01  # among thousands of clips, a good system fails on some
 
 
 class Scores(Struct, frozen=True):
@@ -146,18 +147,27 @@ def shown_parts(metric: Metric, counts: Floats) -> list[dict[str, float]]:
 
 
 def why_incomplete(metric: Metric, scores: dict[str, Scores], chosen: list[int]) -> str:
-    """Some rates would reward a system for leaving things out, or for naming everybody at once."""
-    if metric.surplus in scores and (voices := scores[metric.surplus].counts) is not None:
-        surplus, speech = voices[chosen].sum(axis=0)
-        if surplus > MOST_SURPLUS * speech > 0:
-            return f"its false overlap is {surplus / speech:.0%} of the reference's speech"
-    coverage = scores[metric.coverage].counts if metric.coverage in scores else None
-    if coverage is None:
+    """Some rates would reward a system for leaving things out, or for saying too much."""
+
+    def counts_of(name: str) -> Floats:
+        """A metric's fields, each with a value for every chosen recording."""
+        counts = scores[name].counts if name in scores else None
+        return np.zeros((2, 0)) if counts is None else counts[chosen].T
+
+    if (guard := metric.guard) and (guarded := counts_of(guard.metric)).size:
+        part, whole = guard.share(guarded.sum(axis=1))
+        if whole >= guard.least and part > _MOST_GUARDED * whole:
+            return guard.reason.format(part / whole)
+    answered, asked = counts_of(metric.coverage)
+    if not (whole := asked.sum()):
         return ""
-    answered, whole = coverage[chosen].T
-    unanswered = np.count_nonzero((whole > 0) & (answered == 0))
-    if unanswered and not metric.may_find_none:
-        return f"no output on {unanswered} of {len(chosen)}"
-    if answered.sum() < LEAST_ANSWERED * whole.sum():
-        return f"covers only {answered.sum() / whole.sum():.1%} of the reference"
-    return ""
+    if metric.is_precision:
+        share = counts_of(metric.name)[1].sum() / whole
+        reason = f"finds only {share:.1%} as much as the reference has"
+    else:
+        unanswered = (asked > 0) & (answered == 0)
+        if max(unanswered.mean(), asked[unanswered].sum() / whole) >= _FEW_UNANSWERED:
+            return f"no output on {unanswered.sum()} of {len(chosen)}"
+        share = answered.sum() / whole
+        reason = f"covers only {share:.1%} of the reference"
+    return reason if share < _LEAST_ANSWERED else ""

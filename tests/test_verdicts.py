@@ -120,7 +120,6 @@ def test_a_regression_names_its_recordings_and_causes(run, systems):
         (["--metric", "dre@0"], "did you mean 'der@0'"),
         (["--metric", "reference_segments"], "no score to rank"),
         (["--metric", "wder"], "wder was not measured"),
-        (["old.rttm"], "named twice"),
     ],
 )
 def test_bad_comparisons(run, systems, more, cause):
@@ -141,6 +140,22 @@ def test_systems_are_named_by_what_tells_them_apart(run, write):
     assert names("a/out.rttm", "b/out.rttm") == ["a/out", "b/out"]
     assert names("a", "b/*.rttm", "v0.5") == ["a", "b", "v0.5"]
     assert names("a", "b", "--anonymize") == ["system_1", "system_2"]
+
+
+def test_a_system_against_itself(run, systems):
+    arguments = [*systems(old=[50, 60, 70, 80, 90, 99]), "old.rttm"]
+    assert compared(run, arguments)["old (2)"]["verdict"] == "no difference"
+
+
+@pytest.mark.parametrize(
+    "places",
+    [["ref", "hyp/a.rttm", "hyp/b.rttm"], ["ref/a.rttm", "ref/b.rttm", "hyp/a.rttm", "hyp/b.rttm"]],
+)
+def test_a_glob_without_quotes_makes_no_leaderboard(run, write, places):
+    for id in "ab":
+        for folder in ("ref", "hyp"):
+            write(f"{folder}/{id}.rttm", rttm("ines 0-1", id))
+    assert "put the glob in quotes" in run.error("diarization", *places)
 
 
 def test_a_sweep_shows_the_best_few_and_keeps_the_rest_for_files(run, systems, tmp_path):

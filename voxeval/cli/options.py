@@ -1,6 +1,6 @@
 """The command line's options. Those that decide scores are made from `Options`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar, get_origin
 
 import click
@@ -69,10 +69,10 @@ def _option(name: str) -> Callable[[F], F]:
         return option(
             flag.section, spelt, name, flag_value=not default, default=None, help=flag.help
         )
-    value: Any = float if flag.metavar in ("S", "MS") and name != "offset" else str
+    value: Any = float if kind in (float, float | None, Sequence[float]) else str
     if choices(name):
         value = click.Choice(choices(name), case_sensitive=False)
-    multiple = getattr(get_origin(kind), "__name__", "") == "Sequence"
+    multiple = get_origin(kind) is Sequence
     metavar = None if choices(name) else flag.metavar
     return option(
         flag.section, spelt, name, type=value, multiple=multiple, metavar=metavar, help=flag.help

@@ -14,7 +14,6 @@ from voxeval.converters.loading import Loaded, Side, load, load_uem, with_tiers
 from voxeval.converters.parsing.values import span
 from voxeval.model.errors import InputError, located
 from voxeval.model.options import Options
-from voxeval.model.privacy import stand_ins
 from voxeval.model.units import Span
 from voxeval.runner import pairing, selection
 from voxeval.runner.study import Corpus, Session
@@ -29,8 +28,9 @@ def corpus_of(reference: Any, hypotheses: Mapping[str, Any], options: Options, u
     corpus.sessions = [Session(references.recordings[id]) for id in sorted(references.recordings)]
     corpus.notes += [note.on("Reference") for note in references.notes]
     corpus.inputs += references.paths.values()
-    for name, given in hypotheses.items():
-        loaded = read_side(given, options, "hypothesis")
+    sides = {name: read_side(given, options, "hypothesis") for name, given in hypotheses.items()}
+    _check_same_recordings(list(sides.values()), references)
+    for name, loaded in sides.items():
         corpus.systems[name] = pairing.match(corpus.sessions, references, loaded)
     places: list[Any] = [
         reference,
@@ -63,22 +63,40 @@ def with_audio(sessions: list[Session], pattern: PathLike | None) -> list[Sessio
 def system_names(places: Sequence[PathLike], anonymize: bool) -> dict[str, PathLike]:
     """Name each system after its file or folder, with as much of its path as tells them apart."""
     paths = [resolve(place).absolute() for place in places]
-    if len(set(paths)) < len(paths):
-        raise InputError("the same system is named twice; name each once")
     parts = [[part for part in path.parts if not set(part) & set("*?")] for path in paths]
     stems = [
         [*own[:-1], Path(own[-1]).stem] if path.is_file() else own
         for own, path in zip(parts, paths, strict=True)
     ]
-    longest = max(map(len, parts))
+    longest = max(map(len, parts), default=0)
     candidates = [
         *(["/".join(own[-count:]) for own in stems] for count in range(1, longest)),
         [own[-1] for own in parts],
         list(map(str, places)),
     ]
-    names = next(names for names in candidates if len(set(names)) == len(names))
-    shown = stand_ins(names, "system").values() if anonymize else names
-    return dict(zip(shown, places, strict=True))
+    names = next(names for names in candidates if len(set(names)) >= len(set(paths)))
+    named: dict[str, PathLike] = {}
+    for number, (name, place) in enumerate(zip(names, places, strict=True), 1):
+        if anonymize:
+            name = f"system_{number}"
+        named[f"{name} ({number})" if name in named else name] = place
+    return named
+
+
+def _check_same_recordings(sides: Sequence[Loaded], references: Loaded) -> None:
+    """A glob without quotes makes a system of each of one system's files."""
+
+    def has_true_ids(side: Loaded) -> bool:
+        are_written = all(each.id_is_written for each in side.recordings.values())
+        return are_written or len(references.recordings) > 1
+
+    for side in sides[1:]:
+        have_ids = has_true_ids(sides[0]) and has_true_ids(side)
+        if have_ids and side.recordings.keys().isdisjoint(sides[0].recordings):
+            raise InputError(
+                f"{sides[0].name} and {side.name} have no recording in common, so they cannot be "
+                "compared; for one system's files, name their folder or put the glob in quotes"
+            )
 
 
 def read_side(given: Any, options: Options, side: Side) -> Loaded:

@@ -204,3 +204,13 @@ def test_wder_is_no_fair_score_if_most_words_are_wrong(write):
             voxeval.score_diarization(reference, write("hyp.json", heard)).total.incomplete
         )
     assert [own.get("wder") for own in found] == [None, "60% of its paired words are wrong"]
+
+
+def test_a_reference_whose_times_are_zeros_is_scored_by_its_words(write):
+    heard = [("ines", 20, 23, "the kettle is on"), ("omar", 23, 26, "pour the tea")]
+    zeros = [(name, 0, 0, words) for name, _, _, words in heard]
+    report = voxeval.score_diarization(
+        write("a.json", seglst(zeros)), write("b.json", seglst(heard))
+    )
+    assert (report["wer"], report["cpwer"]) == (0, 0)
+    assert not {"tcpwer", "der@0"} & report.total.values.keys()

@@ -224,4 +224,7 @@ class Pair(Struct, frozen=True):
 
     @property
     def untimed(self) -> bool:
-        return self.reference.untimed or self.hypothesis.untimed
+        """Whether a side gives no times. A reference may write that as zeros."""
+        lines = self.reference.transcript or ()
+        has_zeros = len(lines) > 1 and not any(line.end for line in lines)
+        return self.reference.untimed or self.hypothesis.untimed or has_zeros

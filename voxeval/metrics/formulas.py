@@ -38,8 +38,8 @@ def counts(*columns: "ArrayLike") -> Floats:
     return np.column_stack([np.asarray(column, float) for column in columns])
 
 
-def rows_of(found: Sequence[Sequence[float] | None], formula: Formula) -> Floats:
-    """The same from a row for each recording. None means that it was not measured."""
+def counts_by_row(found: Sequence[Sequence[float] | None], formula: Formula) -> Floats:
+    """A metric's result, from a row for each recording. None means that it was not measured."""
     blank = [np.nan] * len(formula.fields)
     return np.array([blank if row is None else row for row in found], float)
 

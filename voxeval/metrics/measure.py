@@ -9,6 +9,7 @@ from voxeval.metrics import untimed
 from voxeval.metrics.clocks.search import with_found_offsets
 from voxeval.metrics.context import Context
 from voxeval.metrics.core.ranges import TooManyPairsError
+from voxeval.metrics.preparation import prepared
 from voxeval.metrics.registry import metrics_for
 from voxeval.metrics.row import Row
 from voxeval.model.errors import a_few, located
@@ -16,11 +17,8 @@ from voxeval.model.options import ALIGNMENT, DIARIZATION, Options
 from voxeval.model.recording import Pair
 from voxeval.model.units import Floats
 
-# The modules that have a task's `prepared(pair, options)` and its `describe(context)`.
-_TASKS = {
-    DIARIZATION: ("preparation", "diagnoses.describe"),
-    ALIGNMENT: ("alignment.describe", "alignment.describe"),
-}
+# The modules that have a task's `describe(context)`.
+_DESCRIBERS = {DIARIZATION: "diagnoses.describe", ALIGNMENT: "alignment.describe"}
 _STOCK_SLOWDOWN = 300
 
 
@@ -45,18 +43,18 @@ def measure(options: Options, pairs: Sequence[Pair]) -> Measured:
 
 
 def _measure_at_once(options: Options, pairs: Sequence[Pair]) -> Measured:
-    before, after = (import_module(f"voxeval.metrics.{name}") for name in _TASKS[options.task])
+    describe = import_module(f"voxeval.metrics.{_DESCRIBERS[options.task]}").describe
     ids = a_few(pair.reference.id for pair in pairs)
     with located(ids):
         pairs = with_found_offsets(list(map(untimed.in_order_only, pairs)))
-    context = Context([before.prepared(pair, options) for pair in pairs], options)
+    context = Context([prepared(pair, options) for pair in pairs], options)
     counts, is_untimed = {}, [pair.untimed for pair in pairs]
     with located(ids):
         for metric in metrics_for(options):
             stock = metric.stock if options.engine == "pyannote" else None
             found = (stock or metric.compute)(context)
             counts[metric.name] = untimed.without_time_counts(found, metric, is_untimed)
-        rows = map(untimed.without_time_findings, after.describe(context), pairs)
+        rows = map(untimed.without_time_findings, describe(context), pairs)
         return Measured(list(rows), counts)
 
 

@@ -1,4 +1,4 @@
-"""What happens to a diarized pair before any metric, of either engine, sees it."""
+"""What happens to a pair before any metric, of either engine, sees it."""
 
 import numpy as np
 from msgspec.structs import replace
@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from voxeval.metrics.clocks.shifting import shifted
 from voxeval.metrics.core.bridging import joined
 from voxeval.model.notes import counted
-from voxeval.model.options import Options
+from voxeval.model.options import ALIGNMENT, Options
 from voxeval.model.privacy import anonymized_sides
 from voxeval.model.recording import Pair, Recording
 from voxeval.model.units import Seconds
@@ -14,6 +14,8 @@ from voxeval.model.units import Seconds
 
 def prepared(pair: Pair, options: Options) -> Pair:
     """Set nameless speech aside, hide names, bridge pauses and add the offset, which is seconds."""
+    if options.task == ALIGNMENT:
+        return _with_shifted_tiers(pair, float(pair.offset)) if pair.offset else pair
     reference, hypothesis = pair.reference.as_reference(), pair.hypothesis
     if options.anonymize:
         may_compare_names = bool(options.metrics)
@@ -22,6 +24,14 @@ def prepared(pair: Pair, options: Options) -> Pair:
         reference, hypothesis = (_bridged(side, options.bridge) for side in (reference, hypothesis))
     pair = replace(pair, reference=reference, hypothesis=hypothesis)
     return shifted(replace(pair, offset=None), float(pair.offset)) if pair.offset else pair
+
+
+def _with_shifted_tiers(pair: Pair, shift: Seconds) -> Pair:
+    tiers = [
+        replace(tier, starts=tier.starts + shift, ends=tier.ends + shift)
+        for tier in pair.hypothesis.tiers
+    ]
+    return replace(pair, hypothesis=replace(pair.hypothesis, tiers=tiers))
 
 
 def _bridged(recording: Recording, pause: Seconds) -> Recording:

@@ -27,8 +27,8 @@ class Family(Struct, frozen=True):
 
 FAMILIES = (
     Family("families.diarization"),
-    Family("families.speakers"),
-    Family("families.segments"),
+    Family("families.speaker_count"),
+    Family("families.segment_accuracy"),
     Family("families.detection", asked_by=("detection",)),
     Family("families.overlap", asked_by=("overlap",)),
     Family("families.changes", asked_by=("changes",)),

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from msgspec import UNSET, Struct, UnsetType, structs
 
-from voxeval.metrics.alignment.places import PhoneErrors, RowRun
+from voxeval.metrics.alignment.findings import PhoneErrors, RowRun
 from voxeval.metrics.diagnoses.causes import Causes, Undiagnosed
 from voxeval.metrics.diagnoses.failure_modes import FailureModes
 from voxeval.metrics.diagnoses.stretches import Stretch

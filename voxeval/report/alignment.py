@@ -1,6 +1,6 @@
 """The wording of an aligner's errors: its worst rows, and its worst phones."""
 
-from voxeval.metrics.alignment.places import PhoneErrors, RowRun
+from voxeval.metrics.alignment.findings import PhoneErrors, RowRun
 from voxeval.report.blocks import Block, Heading, Table
 
 _PHONES = 8

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from voxeval.metrics.alignment.places import RowRun
+from voxeval.metrics.alignment.findings import RowRun
 from voxeval.metrics.diagnoses.stretches import Stretch
 from voxeval.metrics.row import Findings
 from voxeval.model.errors import a_few

@@ -9,8 +9,8 @@ from voxeval.model.errors import InputError
 from voxeval.model.tier import Tier, parting_place
 from voxeval.model.units import Bools, Ints
 
-_ROWS_TO_TELL = 20
-_MOST_STRANGERS = 0.02  # the share of tokens that may be missing from their rows' texts
+_LEAST_ROWS = 20
+_MOST_MISSING = 0.02  # the share of tokens that may be missing from their rows' texts
 
 
 def pair_offsets(gold: Tier, rows: Ints, prediction: Tier, tokens: Ints) -> Paired | None:
@@ -42,11 +42,11 @@ def tokens_inside(rows: Ints, tokens: Ints) -> tuple[Ints, Ints]:
 
 
 def _same_words(gold: Tier, row: Ints, prediction: Tier, token: Ints) -> bool:
-    """Whether the tokens stand in the texts of the rows that take them."""
+    """Whether the tokens occur in the texts of the rows that take them."""
     written, heard = ([text.lower() for text in tier.texts or ()] for tier in (gold, prediction))
     pairs = zip(row.tolist(), token.tolist(), strict=True)
-    strangers = sum(heard[j] not in written[i] for i, j in pairs)
-    return len(row) > 0 and strangers <= _MOST_STRANGERS * len(row)
+    missing = sum(heard[j] not in written[i] for i, j in pairs)
+    return len(row) > 0 and missing <= _MOST_MISSING * len(row)
 
 
 def _parting_row(rows: Ints, tokens: Ints) -> int | None:
@@ -74,4 +74,4 @@ def _few_fit(rows: Ints, tokens: Ints, fits: Bools) -> bool:
     # An aligner that gave up part of the way is still on the right text.
     reached = fits[(rows[:, 0] >= tokens[0, 0]) & (rows[:, 0] <= tokens[-1, 0])]
     gave_up = reached.sum() >= 0.9 * len(reached) > 0
-    return len(rows) >= _ROWS_TO_TELL and bool(fits.mean() < 0.5) and not gave_up
+    return len(rows) >= _LEAST_ROWS and bool(fits.mean() < 0.5) and not gave_up

@@ -9,6 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from voxeval.metrics.alignment.chain import MOST_CANDIDATES, best_chain
 from voxeval.metrics.alignment.paired import Paired, row_times
+from voxeval.metrics.words.edits import align
 from voxeval.metrics.words.normalize import tokenizer
 from voxeval.model.tier import Tier
 from voxeval.model.units import Bools, Floats, Ints
@@ -17,6 +18,7 @@ Words = Sequence[tuple[int, ...]]  # the numbers of each item's words
 
 _UNKNOWN_WORD = "<unk>"  # an aligner's label for a word that its dictionary lacks
 _EDIT = 2**40  # outweighs any sum of milliseconds
+_LIKELY_EDITS = 64  # an aligner is given the text, and a small guess makes the search fast
 _ANCHORS_AWAY, _WORDS_AWAY = 3, 300  # how far a tie may move a pair
 
 
@@ -54,9 +56,10 @@ def pair_words(gold: Tier, prediction: Tier, exact: bool) -> Paired:
         """A pair of equal words saves two edits, and any other pair saves one."""
         return np.where(reference[i] == hypothesis[j], 2 * _EDIT, _EDIT) - distance(i, j)
 
-    i, j = _levenshtein_pairs(reference, hypothesis)
+    cheapest = align(reference, hypothesis, _LIKELY_EDITS)
+    i, j = cheapest.reference, cheapest.hypothesis
     if len(i) < max(len(reference), len(hypothesis)) or (reference != hypothesis).any():
-        is_anchor = (reference[i] == hypothesis[j]) & (distance(i, j) == 0)
+        is_anchor = cheapest.equal & (distance(i, j) == 0)
         i, j = best_chain(*_band(i, j, is_anchor, len(reference), len(hypothesis)), gain)
     equal = reference[i] == hypothesis[j]
     if exact:
@@ -69,25 +72,15 @@ def edits(gold: Tier, prediction: Tier) -> int:
     """The word errors. A word that got no time counts as deleted."""
     timed = compress(words_of(prediction), (~np.isnan(prediction.starts)).tolist())
     reference = list(chain.from_iterable(words_of(gold)))
-    return Levenshtein.distance(reference, list(chain.from_iterable(timed)), score_hint=64)
+    return Levenshtein.distance(
+        reference, list(chain.from_iterable(timed)), score_hint=_LIKELY_EDITS
+    )
 
 
 def flat(words: Words) -> tuple[Ints, Ints]:
     """All the words, and the item of each."""
     sizes = np.fromiter(map(len, words), np.int64, len(words))
     return np.fromiter(chain.from_iterable(words), np.int64), np.arange(len(words)).repeat(sizes)
-
-
-def _levenshtein_pairs(reference: Ints, hypothesis: Ints) -> tuple[Ints, Ints]:
-    """The equal and the substituted words of one cheapest alignment."""
-    kept = np.ones(len(reference), bool), np.ones(len(hypothesis), bool)
-    found = Levenshtein.editops(reference.tolist(), hypothesis.tolist(), score_hint=64)
-    for edit in found:
-        if edit.tag == "delete":
-            kept[0][edit.src_pos] = False
-        elif edit.tag == "insert":
-            kept[1][edit.dest_pos] = False
-    return np.flatnonzero(kept[0]), np.flatnonzero(kept[1])
 
 
 def _band(i: Ints, j: Ints, is_anchor: Bools, rows: int, columns: int) -> tuple[Ints, Ints]:

@@ -4,36 +4,23 @@ from math import isnan
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from voxeval.metrics.alignment import worst
-from voxeval.metrics.alignment.places import PhoneErrors
-from voxeval.metrics.alignment.rows import Rows, rows_of
+from voxeval.metrics.alignment.findings import PhoneErrors
+from voxeval.metrics.alignment.gold_table import GoldTable, gold_table
 from voxeval.metrics.context import Context
 from voxeval.metrics.row import Findings, Row
 from voxeval.model.notes import Note
 from voxeval.model.options import Options
-from voxeval.model.recording import Pair
 from voxeval.model.tier import plain_phone
 from voxeval.model.units import Floats
 
 _NO_FINDINGS = Findings()
 
 
-def prepared(pair: Pair, options: Options) -> Pair:
-    """The pair with its offset added to the aligner's times."""
-    if not pair.offset:
-        return pair
-    shift = float(pair.offset)
-    tiers = [
-        replace(tier, starts=tier.starts + shift, ends=tier.ends + shift)
-        for tier in pair.hypothesis.tiers
-    ]
-    return replace(pair, hypothesis=replace(pair.hypothesis, tiers=tiers))
-
-
 def describe(context: Context) -> list[Row]:
-    options, rows = context.options, rows_of(context)
+    """A row for each recording."""
+    options, rows = context.options, gold_table(context)
     notes, places = _notes(context), worst.places(context)
     return [
         Row(
@@ -50,7 +37,7 @@ def describe(context: Context) -> list[Row]:
 
 
 def _notes(context: Context) -> list[list[Note]]:
-    rows = rows_of(context)
+    rows = gold_table(context)
     notes = [
         [note.on("Gold") for note in pair.reference.notes]
         + [note.on("Prediction") for note in pair.hypothesis.notes]
@@ -72,7 +59,7 @@ def _notes(context: Context) -> list[list[Note]]:
     return notes
 
 
-def _findings(rows: Rows, index: int, options: Options) -> Findings:
+def _findings(rows: GoldTable, index: int, options: Options) -> Findings:
     match, own = rows.matches[index], rows.slices[index]
     # The phones of a short recording give its words away.
     if not match.are_phones or match.paired.substituted is None or options.anonymize:
@@ -89,7 +76,7 @@ def _findings(rows: Rows, index: int, options: Options) -> Findings:
     return Findings(phones=PhoneErrors.from_lines(lines))
 
 
-def _details(rows: Rows, index: int, options: Options) -> list[dict[str, Any]]:
+def _details(rows: GoldTable, index: int, options: Options) -> list[dict[str, Any]]:
     gold, own = rows.matches[index].gold, rows.slices[index]
     columns: dict[str, Any] = {"index": range(len(gold.starts))}
     if gold.offsets is not None:
@@ -109,7 +96,7 @@ def _details(rows: Rows, index: int, options: Options) -> list[dict[str, Any]]:
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
 
-def _picture(rows: Rows, index: int, options: Options) -> dict[str, Any]:
+def _picture(rows: GoldTable, index: int, options: Options) -> dict[str, Any]:
     """What the page draws: parallel lists, with an entry for each gold row."""
     texts, own = rows.matches[index].texts(slice(None)), rows.slices[index]
     return {

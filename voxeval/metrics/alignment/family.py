@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from voxeval.metrics.alignment.rows import rows_of
+from voxeval.metrics.alignment.gold_table import gold_table
 from voxeval.metrics.alignment.time_errors import errors_by_row, rows_as_speakers, segmentation
 from voxeval.metrics.context import Context, once
 from voxeval.metrics.formulas import DEVIATION, MEDIAN, NUMBER, TIME_ERRORS, counts
@@ -88,16 +88,16 @@ def _on_speakers(compute: Compute, with_open_rows: bool = True) -> Compute:
 
 
 def _aligned(context: Context) -> Floats:
-    rows = rows_of(context)
+    rows = gold_table(context)
     return counts(rows.sums(rows.aligned), np.diff(rows.edges))
 
 
 def _label_errors(context: Context) -> Floats:
-    return np.array([(m.paired.edits, m.paired.labels) for m in rows_of(context).matches], float)
+    return np.array([(m.paired.edits, m.paired.labels) for m in gold_table(context).matches], float)
 
 
 def _substituted(context: Context) -> Floats:
-    found = [match.paired for match in rows_of(context).matches]
+    found = [match.paired for match in gold_table(context).matches]
     return np.array([(paired.pairs - paired.equal, paired.pairs) for paired in found], float)
 
 
@@ -115,7 +115,7 @@ def _segmentation(kind: str) -> Metric:
 
 @once
 def _errors_ms(context: Context, edge: str) -> Floats:
-    rows = rows_of(context)
+    rows = gold_table(context)
     return ((rows.start_errors if edge == "start" else rows.end_errors) * 1000).round(3)
 
 
@@ -124,17 +124,17 @@ def _sizes(context: Context, edge: str) -> list[Floats]:
     """Each recording's absolute errors."""
     errors = _errors_ms(context, edge)
     known = np.flatnonzero(~np.isnan(errors))
-    sizes, edges = np.abs(errors[known]), np.searchsorted(known, rows_of(context).edges)
+    sizes, edges = np.abs(errors[known]), np.searchsorted(known, gold_table(context).edges)
     return [sizes[first:stop] for first, stop in pairwise(edges.tolist())]
 
 
 def _mean(of: Callable[[Floats], Floats], edge: str, context: Context) -> Floats:
-    rows, errors = rows_of(context), _errors_ms(context, edge)
+    rows, errors = gold_table(context), _errors_ms(context, edge)
     return counts(rows.sums(np.nan_to_num(of(errors))), rows.sums(~np.isnan(errors)))
 
 
 def _within(limit: float, edge: str, aligned_only: bool, context: Context) -> Floats:
-    rows, errors = rows_of(context), _errors_ms(context, edge)
+    rows, errors = gold_table(context), _errors_ms(context, edge)
     annotated = ~rows.is_open | (edge == "start")
     asked = annotated & rows.aligned if aligned_only else annotated
     return counts(rows.sums(np.abs(errors) <= limit), rows.sums(asked))

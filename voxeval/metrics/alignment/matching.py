@@ -6,10 +6,10 @@ import numpy as np
 from msgspec import Struct
 
 from voxeval.metrics.alignment.by_offsets import pair_offsets, tokens_inside
+from voxeval.metrics.alignment.by_phones import pair_phones
+from voxeval.metrics.alignment.by_speaker import by_speaker
 from voxeval.metrics.alignment.by_text import pair_words, word_count, words_of
 from voxeval.metrics.alignment.paired import Paired
-from voxeval.metrics.alignment.phones import pair_phones
-from voxeval.metrics.alignment.speakers import by_speaker
 from voxeval.model.errors import InputError, a_few, located, quoted
 from voxeval.model.notes import Note, counted
 from voxeval.model.options import Options
@@ -17,7 +17,7 @@ from voxeval.model.recording import Pair
 from voxeval.model.tier import Tier
 
 _NOTHING = Tier(np.zeros(0), np.zeros(0), [])
-_WORDS_TO_TELL, _LEAST_EQUAL = 20, 0.2
+_LEAST_WORDS, _LEAST_EQUAL = 20, 0.2
 
 
 class Match(Struct, frozen=True):
@@ -63,7 +63,7 @@ def match(pair: Pair, options: Options) -> Match:
 
 
 def _check_tier_name(gold: Tier, prediction: Tier, name: str | None) -> None:
-    """A side that lacks a tier of this name gives its words. If both do, the name is a slip."""
+    """A side that lacks a tier of this name gives its words. If both do, it is misspelt."""
     if name is None or name.lower() in ("words", "phones") or prediction is _NOTHING:
         return
     names = dict.fromkeys([*gold.names, *prediction.names])
@@ -109,7 +109,7 @@ def _words(gold: Tier, prediction: Tier, options: Options, notes: list[Note]) ->
     if paired.equal < _LEAST_EQUAL * paired.labels:
         # The shorter side counts, since an aligner that gave up early is still on the right text.
         shorter = min(paired.labels, word_count(prediction))
-        if shorter >= _WORDS_TO_TELL and paired.equal < _LEAST_EQUAL * shorter:
+        if shorter >= _LEAST_WORDS and paired.equal < _LEAST_EQUAL * shorter:
             raise InputError(
                 f"is an alignment of another text: only {paired.equal:,} of {shorter:,} words "
                 "equal the gold's; check that the files belong together, or give --tier phones"

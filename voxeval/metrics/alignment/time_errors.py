@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from voxeval.metrics.alignment.rows import Rows, rows_of
+from voxeval.metrics.alignment.gold_table import GoldTable, gold_table
 from voxeval.metrics.context import Context, once
-from voxeval.metrics.core.overlay import totals
+from voxeval.metrics.core.ranges import totals
 from voxeval.metrics.core.segmentation import pieces
 from voxeval.metrics.formulas import counts
 from voxeval.model.recording import Pair, Recording
@@ -18,7 +18,7 @@ from voxeval.model.units import Bools, Floats
 
 def errors_by_row(context: Context) -> Floats:
     """DER's seconds with no mapping: a segment is right only on its own row."""
-    rows = rows_of(context)
+    rows = gold_table(context)
     in_gold, predicted = rows.lasts & ~rows.is_open, rows.predicted_lasts & ~rows.is_open
     total = rows.sums((rows.ends - rows.starts) * in_gold)
     said = rows.sums(np.where(predicted, rows.predicted_ends - rows.predicted_starts, 0))
@@ -30,8 +30,8 @@ def errors_by_row(context: Context) -> Floats:
     return np.where(seconds > 0, seconds, 0.0)
 
 
-def _paired_time(rows: Rows, in_gold: Bools, predicted: Bools) -> Floats:
-    """Each recording's seconds, times the lesser of the two sides' numbers of active rows."""
+def _paired_time(rows: GoldTable, in_gold: Bools, predicted: Bools) -> Floats:
+    """Each recording's seconds, times the smaller of the two sides' numbers of active rows."""
     gold_times = rows.starts[in_gold], rows.ends[in_gold]
     predicted_times = rows.predicted_starts[predicted], rows.predicted_ends[predicted]
     times = np.concatenate([*gold_times, *predicted_times])
@@ -46,7 +46,7 @@ def _paired_time(rows: Rows, in_gold: Bools, predicted: Bools) -> Floats:
 @once
 def rows_as_speakers(context: Context, with_open_rows: bool) -> Context:
     """The same batch for the diarization code. A row's number is its speaker's name."""
-    rows = rows_of(context)
+    rows = gold_table(context)
     kept = ~rows.is_open | with_open_rows
     gold = _recordings(rows, rows.starts, rows.ends, rows.lasts & kept)
     predicted = _recordings(
@@ -55,7 +55,7 @@ def rows_as_speakers(context: Context, with_open_rows: bool) -> Context:
     return Context(list(map(Pair, gold, predicted)), context.options)
 
 
-def _recordings(rows: Rows, starts: Floats, ends: Floats, kept: Bools) -> list[Recording]:
+def _recordings(rows: GoldTable, starts: Floats, ends: Floats, kept: Bools) -> list[Recording]:
     chosen = np.flatnonzero(kept)
     starts, ends, names = starts[chosen], ends[chosen], list(map(str, chosen.tolist()))
     labels = np.arange(len(chosen))

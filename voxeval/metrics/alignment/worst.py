@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voxeval.metrics.alignment.places import RowRun
-from voxeval.metrics.alignment.rows import rows_of
+from voxeval.metrics.alignment.findings import RowRun
+from voxeval.metrics.alignment.gold_table import gold_table
 from voxeval.metrics.context import Context
 from voxeval.metrics.row import WORST, Places
 from voxeval.model.units import Floats, Ints, Seconds
@@ -26,7 +26,7 @@ def places(context: Context) -> list[Places]:
 
 def _add_worst_rows(context: Context, found: list[list[RowRun]]) -> None:
     """Rows by their larger boundary error. A row that was not aligned costs its length."""
-    rows = rows_of(context)
+    rows = gold_table(context)
     at_end = np.abs(rows.end_errors) > np.abs(rows.start_errors)
     offsets = np.where(at_end, rows.end_errors, rows.start_errors)
     lengths = np.nan_to_num(rows.known_ends - rows.starts).round(6)
@@ -37,7 +37,7 @@ def _add_worst_rows(context: Context, found: list[list[RowRun]]) -> None:
 
 
 def _add_drifts(context: Context, found: list[list[RowRun]]) -> None:
-    rows = rows_of(context)
+    rows = gold_table(context)
     aligned = np.flatnonzero(rows.aligned)  # a row left out does not end a drift
     offsets, recording = rows.start_errors[aligned], rows.recording[aligned]
     direction = np.sign(offsets) * (np.abs(offsets) > DRIFT)
@@ -61,7 +61,7 @@ def _costliest(context: Context, costs: Floats, recording: Ints) -> list[int]:
 
 
 def _run(context: Context, own: list[int], cost: float, offset: float, edge: str) -> RowRun:
-    rows = rows_of(context)
+    rows = gold_table(context)
     index = rows.recording[own[0]]
     gold, first, last = rows.matches[index].gold, *(own[n] - rows.edges[index] for n in (0, -1))
     aligned = bool(rows.aligned[own[0]])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voxeval.metrics.core.overlay import TICKS, totals
-from voxeval.metrics.core.ranges import prefix_sums
+from voxeval.metrics.core.overlay import TICKS
+from voxeval.metrics.core.ranges import prefix_sums, totals
 from voxeval.metrics.core.scoring import Scoring
 from voxeval.model.units import Bools, Floats, Ints, Seconds
 

@@ -20,7 +20,7 @@ from voxeval.model.options import Options
 from voxeval.model.recording import Pair
 from voxeval.model.units import SAME_TIME, Seconds
 
-_LEAST_SHIFT: Seconds = 0.09  # a smaller one is a system's habit, not another clock
+_LEAST_SHIFT: Seconds = 0.09  # a smaller one is an error of the system, not another clock
 _LEAST_GAIN = 0.02  # of the errors that a shift leaves
 _LUCKY_TURNS = 8  # a shift can mend about this many turns by luck
 _MOST_STEPS = 8

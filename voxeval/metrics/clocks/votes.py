@@ -12,8 +12,8 @@ import numpy as np
 
 from voxeval.metrics.clocks.shifting import REACH
 from voxeval.metrics.core.bridging import joined
-from voxeval.metrics.core.overlay import Overlay, Side, maxima
-from voxeval.metrics.core.ranges import expand, prefix_sums
+from voxeval.metrics.core.overlay import Overlay, Side
+from voxeval.metrics.core.ranges import expand, maxima, prefix_sums
 from voxeval.model.units import Bools, Floats, Ints, Seconds
 
 # How far a vote may miss. The first suits exact times, and the last suits captions and live logs.

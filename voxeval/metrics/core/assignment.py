@@ -11,7 +11,7 @@ from heapq import heappop, heappush
 import lap
 import numpy as np
 
-from voxeval.metrics.core.overlay import maxima, totals
+from voxeval.metrics.core.ranges import maxima, totals
 from voxeval.model.units import MAX_SPEAKERS, Bools, Floats, Ints
 
 SHARE_UNITS = 2**36  # a share from 0 to 1 is counted in these, so that sums of shares are exact
@@ -139,9 +139,10 @@ def _simplified(rows: Ints, columns: Ints, gains: Floats, shares: Floats) -> tup
 
 
 def _without_loss(matrix: Floats) -> Bools:
-    """The cells that are a row's best buy, at the lowest column prices that clear the market.
+    """The cells that give their row its best gain minus price. Best assignments hold only these.
 
-    Those prices are the same whichever of the best assignments the solver finds.
+    The columns' prices are the lowest at which no row prefers another row's column. They are the
+    same whichever of the best assignments the solver finds.
     """
     everyone = np.arange(len(matrix))
     column_of = lap.lapjv(matrix * -(2.0**-64), return_cost=False)[0]  # it needs small costs
@@ -153,5 +154,5 @@ def _without_loss(matrix: Floats) -> Bools:
         if not len(bidders):
             break
         prices = np.maximum(prices, bids)
-    best_buys: Bools = matrix - prices >= profits[:, None]
-    return best_buys
+    preferred: Bools = matrix - prices >= profits[:, None]
+    return preferred

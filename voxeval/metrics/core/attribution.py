@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from voxeval.metrics.core.mapping import best_mapping
-from voxeval.metrics.core.overlay import SAME_TICK, TICKS, Overlay, maxima, totals
-from voxeval.metrics.core.ranges import expand, prefix_sums
+from voxeval.metrics.core.overlay import SAME_TICK, TICKS, Overlay
+from voxeval.metrics.core.ranges import expand, maxima, prefix_sums, totals
 from voxeval.model.units import Bools, Floats, Ints
 
 

@@ -8,11 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from voxeval.metrics.core.assignment import assign, clearly_best, search
+from voxeval.metrics.core.assignment import clearly_best, search
 from voxeval.metrics.core.overlay import Overlay, Side
 from voxeval.model.units import Bools, Floats, Ints
-
-__all__ = ["assign", "best_mapping", "jaccard_indexes"]
 
 
 def best_mapping(overlay: Overlay, gains: Floats, shared: Floats, sums: Ints) -> Bools:

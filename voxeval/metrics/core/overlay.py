@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
-from voxeval.metrics.core.ranges import depth, overlapping, prefix_sums
+from voxeval.metrics.core.ranges import depth, overlapping, prefix_sums, totals
 from voxeval.model.recording import UNATTRIBUTED, Pair, Recording
 from voxeval.model.units import MAX_SECONDS, SAME_TIME, Bools, Floats, Ints, Seconds, Span
 
@@ -178,16 +178,6 @@ class Overlaps:
     def shared(self, sums: Ints) -> Floats:
         """The scored ticks in which each link's speaker and cluster are both active."""
         return totals(self.link, sums[self.stop] - sums[self.fresh], len(self.speaker))
-
-
-def totals(groups: Ints, values: Floats | Ints | Bools, size: int) -> Floats:
-    return np.bincount(groups, values, size).astype(float, copy=False)
-
-
-def maxima(groups: Ints, values: Floats | Ints, size: int) -> Floats:
-    largest = np.zeros(size)
-    np.maximum.at(largest, groups, values.astype(float, copy=False))
-    return largest
 
 
 def in_seconds(ticks: Floats | Ints) -> list[Seconds]:

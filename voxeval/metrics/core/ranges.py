@@ -1,9 +1,9 @@
-"""Array algebra on half-open index ranges `[first, stop)`."""
+"""Array algebra on groups, and on half-open index ranges `[first, stop)`."""
 
 import numpy as np
 
 from voxeval.model.errors import InputError
-from voxeval.model.units import MAX_OVERLAPPING_PAIRS, Bools, Ints
+from voxeval.model.units import MAX_OVERLAPPING_PAIRS, Bools, Floats, Ints
 
 
 class TooManyPairsError(InputError):
@@ -20,6 +20,18 @@ def prefix_sums(values: Ints | Bools) -> Ints:
     sums = np.zeros(len(values) + 1, np.int64)
     np.cumsum(values, out=sums[1:])
     return sums
+
+
+def totals(groups: Ints, values: Floats | Ints | Bools, size: int) -> Floats:
+    """The sum of each group's values."""
+    return np.bincount(groups, values, size).astype(float, copy=False)
+
+
+def maxima(groups: Ints, values: Floats | Ints, size: int) -> Floats:
+    """The largest of each group's values, and at least 0."""
+    largest = np.zeros(size)
+    np.maximum.at(largest, groups, values.astype(float, copy=False))
+    return largest
 
 
 def expand(first: Ints, stop: Ints) -> tuple[Ints, Ints]:

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from voxeval.metrics.core.assignment import SHARE_UNITS
 from voxeval.metrics.core.conventions import in_frames, scored
 from voxeval.metrics.core.mapping import best_mapping, jaccard_indexes
-from voxeval.metrics.core.overlay import TICKS, Overlay, Side, maxima, totals
-from voxeval.metrics.core.ranges import prefix_sums
+from voxeval.metrics.core.overlay import TICKS, Overlay, Side
+from voxeval.metrics.core.ranges import maxima, prefix_sums, totals
 from voxeval.model.options import Convention
 from voxeval.model.units import Bools, Floats, Ints, Seconds
 

@@ -5,8 +5,8 @@ Both sides are first cut to the scored region. Counts have a row per recording.
 
 import numpy as np
 
-from voxeval.metrics.core.overlay import TICKS, Overlay, Side, maxima, totals
-from voxeval.metrics.core.ranges import depth, expand
+from voxeval.metrics.core.overlay import TICKS, Overlay, Side
+from voxeval.metrics.core.ranges import depth, expand, maxima, totals
 from voxeval.model.units import MAX_SECONDS, Bools, Floats, Ints, Seconds
 
 

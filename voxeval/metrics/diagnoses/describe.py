@@ -7,11 +7,11 @@ from voxeval.metrics.clocks.search import best_shifts
 from voxeval.metrics.context import Context
 from voxeval.metrics.core.overlay import in_seconds
 from voxeval.metrics.diagnoses.causes import Causes, Undiagnosed, causes
-from voxeval.metrics.diagnoses.diagnose import failure_modes
 from voxeval.metrics.diagnoses.failure_modes import NO_DIAGNOSIS, FailureModes, Timing
-from voxeval.metrics.diagnoses.remarks import remarks
+from voxeval.metrics.diagnoses.measure_modes import failure_modes
+from voxeval.metrics.diagnoses.notes import recording_notes
 from voxeval.metrics.diagnoses.stretches import ErrorMap
-from voxeval.metrics.families.segments import attribution
+from voxeval.metrics.families.segment_accuracy import attribution
 from voxeval.metrics.row import WORST, Findings, Places, Row
 from voxeval.model.recording import Pair
 from voxeval.model.units import Seconds
@@ -41,7 +41,12 @@ def describe(context: Context) -> list[Row]:
             places=Places(stretches),
         )
         for pair, mapping, notes, found, stretches in zip(
-            context.pairs, segments.mappings(), remarks(context), findings, worst, strict=True
+            context.pairs,
+            segments.mappings(),
+            recording_notes(context),
+            findings,
+            worst,
+            strict=True,
         )
     ]
     if options.details:
@@ -52,7 +57,7 @@ def describe(context: Context) -> list[Row]:
             ]
             rows[index] = replace(rows[index], details=segments.details(index), errors=records)
     if options.pictures:
-        from voxeval.metrics.pictures import timelines
+        from voxeval.metrics.diagnoses.pictures import timelines
 
         for index, picture in enumerate(timelines(context, errors)):
             rows[index] = replace(rows[index], picture=picture)

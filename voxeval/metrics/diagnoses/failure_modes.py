@@ -1,4 +1,4 @@
-"""The seven ways in which diarizers fail. `diagnose` measures them.
+"""The seven ways in which diarizers fail. `measure_modes` measures them.
 
 Every mode has `seconds`, its cost. The modes look at the same errors from different sides, so
 their costs overlap. Field names are the JSON's keys; those with a default are absent from reports

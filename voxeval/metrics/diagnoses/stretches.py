@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from voxeval.metrics.core.overlay import TICKS, Side, totals
-from voxeval.metrics.core.ranges import depth, expand, prefix_sums
+from voxeval.metrics.core.overlay import TICKS, Side
+from voxeval.metrics.core.ranges import depth, expand, prefix_sums, totals
 from voxeval.metrics.core.scoring import Scoring
 from voxeval.model.units import Bools, Ints, Seconds
 
@@ -15,6 +15,8 @@ JOIN_WITHIN: Seconds = 0.5
 
 
 class Stretch(Struct, frozen=True, gc=False):
+    """Errors of one kind that follow each other closely."""
+
     session_id: str
     kind: str  # missed, false_alarm or confusion
     start: Seconds
@@ -25,6 +27,8 @@ class Stretch(Struct, frozen=True, gc=False):
 
 
 class ErrorMap:
+    """The ticks of missed speech, false alarm and confusion in each interval."""
+
     def __init__(self, scoring: Scoring) -> None:
         self.scoring, self.overlay = scoring, scoring.overlay
         overlaps = self.overlay.overlaps
@@ -32,7 +36,6 @@ class ErrorMap:
         speakers, clusters = self.overlay.reference.active, self.overlay.hypothesis.active
         paired = np.minimum(speakers, clusters)
         correct = depth(overlaps.fresh[self._right], overlaps.stop[self._right], len(paired))
-        # Each kind's ticks of error in each interval.
         self.errors: dict[str, Ints] = {
             "missed": (speakers - paired) * scoring.weights,
             "false_alarm": (clusters - paired) * scoring.weights,
@@ -50,7 +53,12 @@ class ErrorMap:
         return wrong[opens], stops, np.add.reduceat(self.errors[kind][wrong], opens)
 
     def worst(self, limit: int, in_each: bool, among: Bools) -> list[list[Stretch]]:
-        """By recording, the costliest stretches `in_each` of those `among`, or in all together."""
+        """Each recording's costliest stretches.
+
+        Args:
+            in_each: The limit is for each recording, and not for all together.
+            among: Which recordings may have any.
+        """
         runs = [self.runs(kind, JOIN_WITHIN) for kind in self.errors]
         first, stop, ticks = (np.concatenate(column) for column in zip(*runs, strict=True))
         kinds = np.repeat(list(self.errors), [len(own[0]) for own in runs])

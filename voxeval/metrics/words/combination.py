@@ -8,7 +8,7 @@ Definitions and Algorithms for Long-Form Multi-talker Speech Recognition", 2025.
 from functools import partial
 
 from voxeval.metrics.context import Context
-from voxeval.metrics.formulas import WORD_EDITS, rows_of
+from voxeval.metrics.formulas import WORD_EDITS, counts_by_row
 from voxeval.metrics.metric import Metric
 from voxeval.metrics.words.family import alignments
 from voxeval.model.errors import located
@@ -44,4 +44,4 @@ def _compute(name: str, context: Context) -> Floats:
             with located("recording", pair.reference.id):
                 check_size(name, words.reference, words.hypothesis)
     found = [edit_counts(name, words) if words else None for words in alignments(context)]
-    return rows_of(found, WORD_EDITS)
+    return counts_by_row(found, WORD_EDITS)

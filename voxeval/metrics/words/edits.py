@@ -26,9 +26,10 @@ class Edits(Struct, frozen=True):
         return len(self.equal) + int(self.equal.sum())
 
 
-def align(reference: Ints, hypothesis: Ints) -> Edits:
+def align(reference: Ints, hypothesis: Ints, likely_edits: int | None = None) -> Edits:
     """One of the alignments with the fewest errors."""
-    edits: list[Any] = Levenshtein.editops(reference.tolist(), hypothesis.tolist()).as_list()
+    sides = reference.tolist(), hypothesis.tolist()
+    edits: list[Any] = Levenshtein.editops(*sides, score_hint=likely_edits).as_list()
     in_reference, in_hypothesis = np.ones(len(reference), bool), np.ones(len(hypothesis), bool)
     in_reference[[place for kind, place, _ in edits if kind == "delete"]] = False
     in_hypothesis[[place for kind, _, place in edits if kind == "insert"]] = False

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from voxeval.metrics.context import Context, once
-from voxeval.metrics.formulas import RATIO, WORD_EDITS, WORD_ERRORS, Formula, rows_of
+from voxeval.metrics.formulas import RATIO, WORD_EDITS, WORD_ERRORS, Formula, counts_by_row
 from voxeval.metrics.metric import Guard, Metric
 from voxeval.model.options import Options
 from voxeval.model.units import Floats, Seconds
@@ -72,7 +72,7 @@ def _counts(words: "WordAlignment") -> dict[str, Sequence[float]]:
 
 def _metric(name: str, title: str, formula: Formula, better: Any = "lower", **more: Any) -> Metric:
     def compute(context: Context) -> Floats:
-        return rows_of([scores.get(name) for scores in _scores(context)], formula)
+        return counts_by_row([scores.get(name) for scores in _scores(context)], formula)
 
     more["needs_times"] = name.startswith("tc") or name == "wder_near_change"
     key = "words", name

@@ -66,10 +66,10 @@ class _Side:
         speaker, segment = tokens.speaker[order], tokens.segment[order]
         pauses = tokens.starts[order[1:]] - tokens.ends[order[:-1]]
         follows = np.append(False, (speaker[1:] == speaker[:-1]) & (pauses <= _LONG_PAUSE))
-        doubt = (tokens.spans[:, 1] - tokens.spans[:, 0])[segment]
+        uncertainty = (tokens.spans[:, 1] - tokens.spans[:, 0])[segment]
         if not np.ptp(tokens.spans):  # a transcript without times, written with zeros
-            doubt[:] = np.inf
-        return Streams(tokens.codes[order], speaker, segment, times[order], doubt, follows)
+            uncertainty[:] = np.inf
+        return Streams(tokens.codes[order], speaker, segment, times[order], uncertainty, follows)
 
 
 def _in_turn(tokens: Tokens) -> Floats:

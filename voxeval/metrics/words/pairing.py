@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voxeval.metrics.core.mapping import assign
+from voxeval.metrics.core.assignment import assign
 from voxeval.metrics.words.edits import edit_counts
 from voxeval.metrics.words.normalize import Tokenizer
 from voxeval.metrics.words.order import ordered

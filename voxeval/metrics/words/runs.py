@@ -25,7 +25,7 @@ class Streams(Struct, frozen=True):
     Attributes:
         codes, speaker, segment: As in `Tokens`.
         times: When each word starts.
-        doubt: The length of its segment, within which that time may be only a guess.
+        uncertainty: The length of its segment, within which that time may be only a guess.
         follows: It comes after a word of the same speaker, with no long pause between them.
     """
 
@@ -33,7 +33,7 @@ class Streams(Struct, frozen=True):
     speaker: Ints
     segment: Ints
     times: Floats
-    doubt: Floats
+    uncertainty: Floats
     follows: Bools
 
 
@@ -79,7 +79,7 @@ def _crosses(group: list[tuple[int, int]], word: int, partner: int) -> bool:
 def _candidates(reference: Streams, hypothesis: Streams) -> tuple[Ints, Ints]:
     """Pairs of equal words that may match, sorted so that the pairs of a run are neighbours."""
     singles = _nearest(reference.codes, reference.times, hypothesis.codes, hypothesis.times)
-    # Where times are far off, a common word has nearer twins than its own. Three in a row have not.
+    # Where times are far off, the nearest equal word may be another one. Three in a row are rarer.
     threes = _nearest(
         triples(reference.codes),
         reference.times[:-2],
@@ -165,8 +165,8 @@ def _runs(
     is_whole = _is_whole_segment(hypothesis.segment, word, last)
     reach = np.where(is_whole | (lengths > 1), _RUN_REACH, _LONE_REACH)
     is_sure = lengths >= _SURE_LENGTH
-    reach += np.where(is_sure | is_whole, hypothesis.doubt[word], 0)
-    reach += np.where(is_sure, reference.doubt[partner], 0)
+    reach += np.where(is_sure | is_whole, hypothesis.uncertainty[word], 0)
+    reach += np.where(is_sure, reference.uncertainty[partner], 0)
     speaker = reference.speaker[partner]
     is_other = speaker != main_speaker[hypothesis.speaker[word]]
     order = np.lexsort((distance, is_other, distance > _LONE_REACH, -lengths))

@@ -45,7 +45,7 @@ def pair_phones(gold: Tier, prediction: Tier) -> Paired:
         saved = 2 * (_UNPAIRED + overlap) - _OTHER_LABEL * differ(i, j)
         return np.rint(saved * 1e6).astype(np.int64)
 
-    # So phones that are a second or more apart are never worth pairing.
+    # By `gain`, phones that are a second or more apart are never worth pairing.
     first = np.searchsorted(np.maximum.accumulate(prediction.ends), gold.starts - _UNPAIRED)
     stop = np.searchsorted(_least_from_here(prediction.starts), gold.ends + _UNPAIRED)
     i, j = best_chain(_least_from_here(first), np.maximum.accumulate(stop), gain)

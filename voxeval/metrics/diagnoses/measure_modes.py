@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from voxeval.metrics.core.attribution import Attribution
-from voxeval.metrics.core.overlay import SAME_TICK, TICKS, Side, in_seconds, totals
+from voxeval.metrics.core.overlay import SAME_TICK, TICKS, Side, in_seconds
+from voxeval.metrics.core.ranges import totals
 from voxeval.metrics.core.scoring import Scoring
 from voxeval.metrics.diagnoses import failure_modes as modes
-from voxeval.metrics.diagnoses.spreads import splits_and_merges
+from voxeval.metrics.diagnoses.splits_and_merges import splits_and_merges
 from voxeval.metrics.diagnoses.stretches import ErrorMap
 from voxeval.model.units import Floats, Ints, Seconds
 

@@ -6,8 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
-from voxeval.metrics.core.overlay import TICKS, Overlay, Side, in_seconds, maxima, totals
-from voxeval.metrics.core.ranges import prefix_sums
+from voxeval.metrics.core.overlay import TICKS, Overlay, Side, in_seconds
+from voxeval.metrics.core.ranges import maxima, prefix_sums, totals
 from voxeval.metrics.diagnoses.failure_modes import (
     NO_DIAGNOSIS,
     ConfusedPair,

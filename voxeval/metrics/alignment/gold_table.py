@@ -14,7 +14,7 @@ _TOUCHING: Seconds = 0.0105  # AAPB's rows end 10 ms before the next one starts
 _TIMES_THE_MEDIAN = 10
 
 
-class Rows:
+class GoldTable:
     """Recording `r` owns the rows `edges[r]:edges[r + 1]`, and has at least one.
 
     Attributes:
@@ -62,5 +62,5 @@ class Rows:
 
 
 @once
-def rows_of(context: Context) -> Rows:
-    return Rows([match(pair, context.options) for pair in context.pairs])
+def gold_table(context: Context) -> GoldTable:
+    return GoldTable([match(pair, context.options) for pair in context.pairs])

@@ -5,12 +5,12 @@ from math import ceil
 from voxeval.metrics.clocks.shifting import left_out, own_unscored
 from voxeval.metrics.context import Context
 from voxeval.metrics.core.overlay import Overlay, in_seconds
-from voxeval.metrics.families.speakers import people
+from voxeval.metrics.families.speaker_count import people
 from voxeval.model.notes import Note, counted
 from voxeval.model.recording import UNATTRIBUTED, Pair
 
 
-def remarks(context: Context) -> list[list[Note]]:
+def recording_notes(context: Context) -> list[list[Note]]:
     """Each recording's notes."""
     found: list[list[Note]] = [[] for _ in context.pairs]
     overlay = context.overlay

@@ -48,17 +48,17 @@ def _clusters(context: Context) -> Floats:
     return counts(people(context)[1])
 
 
-def _surplus(context: Context) -> Floats:
+def _miscount(context: Context) -> Floats:
     speakers, clusters = people(context)
     may_be_more = [pair.count_is_lower_bound for pair in context.pairs]
     return np.where(may_be_more, np.minimum(clusters - speakers, 0), clusters - speakers)
 
 
 def _count_error(context: Context) -> Floats:
-    surplus = _surplus(context)
-    return counts(np.abs(surplus), np.ones(len(surplus)), surplus)
+    miscount = _miscount(context)
+    return counts(np.abs(miscount), np.ones(len(miscount)), miscount)
 
 
 def _count_accuracy(context: Context) -> Floats:
-    surplus = _surplus(context)
-    return counts(surplus == 0, np.ones(len(surplus)))
+    miscount = _miscount(context)
+    return counts(miscount == 0, np.ones(len(miscount)))

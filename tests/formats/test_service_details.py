@@ -4,10 +4,11 @@ import json
 
 import pytest
 from format_samples import read, turns_in
-from service_samples import RESPONSES, TURNS, WORDS, google_v1, google_v2, without_speakers
+from service_samples import RESPONSES, TURNS, WORDS, without_speakers
 from test_services import recording
 
 from benchmarks import service_examples
+from benchmarks.responses import google_v1, google_v2
 from benchmarks.synthetic import Turn
 from voxeval.model.recording import UNATTRIBUTED
 

@@ -11,13 +11,13 @@ from service_samples import (
     WITH_TEXT,
     WITH_WORD_TIMES,
     WORDS,
-    with_word_times,
     without_speakers,
 )
 from test_limits_and_fuzz import ROUNDS, mutated
 
 import voxeval
 from benchmarks import coarse_cues, formats
+from benchmarks.responses import with_word_times
 from benchmarks.synthetic import Dice, Turn, conversation, word_by_word
 from voxeval.converters.loading import load
 from voxeval.converters.recognition import recognise

@@ -184,5 +184,13 @@ def test_two_clusters_that_never_stop_pass_no_gate(run, write):
     hypothesis = write("b.rttm", rttm("x 0-30, y 0-30.1"))
     report = run.json("diarization", reference, hypothesis, "--target", 0.9, status=1)
     assert report["aggregate"]["segment_accuracy"] == 1
-    assert report["aggregate"]["surplus_voices"] == pytest.approx(28 / 32)
-    assert "false overlap is 88%" in report["gates"][0]["reason"]
+    assert report["aggregate"]["surplus_voices"] == pytest.approx(28 / 28)
+    assert "false overlap is 100%" in report["gates"][0]["reason"]
+
+
+def test_overlap_that_a_coarse_reference_lacks_is_no_trick():
+    """Captions name one person at a time. The system rightly hears a second one for 24 s."""
+    cues = [(10 * n, 10 * n + 10, name) for n, name in enumerate("abcd")]
+    report = voxeval.score_diarization(cues, [*cues, (2, 10, "b"), (12, 20, "c"), (22, 30, "d")])
+    assert (report["segment_accuracy"], report["surplus_voices"]) == (1, 24 / 120)
+    assert not report.total.incomplete

@@ -6,6 +6,7 @@ import pytest
 from helpers import at, rttm, seglst
 
 import voxeval
+from voxeval.runner.ranking import experiment_of
 
 
 @pytest.fixture
@@ -214,3 +215,18 @@ def test_a_reference_whose_times_are_zeros_is_scored_by_its_words(write):
     )
     assert (report["wer"], report["cpwer"]) == (0, 0)
     assert not {"tcpwer", "der@0"} & report.total.values.keys()
+
+
+def test_a_system_that_an_offset_leaves_little_to_do_is_not_compared():
+    reference = {f"r{n}": [(0, 100, "ines")] for n in range(8)}
+
+    def report(seconds, offset):
+        heard = {id: [(0, seconds, "x")] for id in reference}
+        return voxeval.score_diarization(reference, heard, offset=offset)
+
+    def verdict(other):
+        (each,) = experiment_of("", {"whole": report(90, 0), "other": other}).comparisons[:1]
+        return each.verdict
+
+    assert verdict(report(90, 10)) == "significantly better"
+    assert verdict(report(20, 80)) == "incomplete"

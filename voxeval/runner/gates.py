@@ -128,7 +128,7 @@ def check_regression(
             reason = f"{subject} cannot be compared with {baseline}'s ({name}: {why})"
             return Check(passed=False, reason=reason, **facts)
     if not comparison.is_fair(new, old, metric, gate.group):
-        reason = f"{subject} cannot be compared with {baseline}'s (measured on other recordings)"
+        reason = f"{subject} cannot be compared with {baseline}'s (it was scored on other speech)"
         return Check(passed=False, reason=reason, **facts)
     paired = comparison.paired_values(new, old, metric, gate.group)
     changes = {id: metric.sign * (after - before) for id, before, after in paired}

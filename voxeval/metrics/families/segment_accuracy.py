@@ -8,13 +8,14 @@ import numpy as np
 from voxeval.metrics.context import Context, once
 from voxeval.metrics.core.attribution import Attribution
 from voxeval.metrics.core.overlay import TICKS
+from voxeval.metrics.families.speaker_count import people
 from voxeval.metrics.formulas import NUMBER, SECONDS, counts
 from voxeval.metrics.metric import Compute, Guard, Metric
 from voxeval.model.options import Options
 from voxeval.model.units import Floats
 
 _TABLE = "Speakers and segments"
-_SURPLUS = Guard("surplus_voices", "its false overlap is {:.0%} of the reference's speech")
+_SURPLUS = Guard("surplus_voices", "its false overlap is {:.0%} of what naming everybody gives")
 
 
 def metrics(options: Options) -> list[Metric]:
@@ -53,11 +54,12 @@ def attribution(context: Context) -> Attribution:
 
 
 def _surplus_voices(context: Context) -> Floats:
-    """False overlap, over all speech. Clusters in silence win no segment, so they do not count."""
+    """The seconds of false overlap, and those that naming every speaker at once would give."""
     overlay = context.overlay
-    speakers = overlay.reference.active
-    surplus = np.maximum(overlay.hypothesis.active - speakers, 0) * (speakers > 0)
-    return counts(*(overlay.total(overlay.region, own) / TICKS for own in (surplus, speakers)))
+    speakers, weights = overlay.reference.active, overlay.region * (overlay.reference.active > 0)
+    surplus = overlay.total(weights, np.maximum(overlay.hypothesis.active - speakers, 0))
+    everybody = np.maximum(people(context)[0], 2) * overlay.total(weights, speakers > 0)
+    return counts(surplus, everybody - overlay.total(weights, speakers)) / TICKS
 
 
 def _sums(*names: str) -> Compute:

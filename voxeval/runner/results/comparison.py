@@ -118,10 +118,15 @@ def _sample(report: Report, metric: Metric, group: str | None) -> statistics.Sam
 
 
 def is_fair(system: Report, baseline: Report, metric: Metric, group: str | None) -> bool:
-    """Whether both are complete on the metric, and were measured on the same recordings."""
+    """Whether both are complete on the metric, and were measured on much the same speech."""
     (total, rows), (base, _) = system.scope(group), baseline.scope(group)
     own, other = (report.scores[metric.name].measured[rows] for report in (system, baseline))
-    return metric.name not in total.incomplete | base.incomplete and bool((own == other).all())
+    if metric.name in total.incomplete | base.incomplete or (own != other).any():
+        return False
+    # An offset leaves out the speech before a system began.
+    main = next((each.name for each in system.metrics if each.ranks), "")
+    less, more = sorted(each.parts.get(main, {}).get("total", 0) for each in (total, base))
+    return less >= more / 2 or not less
 
 
 def pooled_difference(system: Report, baseline: Report, metric: Metric, rows: list[int]) -> float:

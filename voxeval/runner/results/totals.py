@@ -156,7 +156,7 @@ def why_incomplete(metric: Metric, scores: dict[str, Scores], chosen: list[int])
 
     if (guard := metric.guard) and (guarded := counts_of(guard.metric)).size:
         part, whole = guard.share(guarded.sum(axis=1))
-        if whole >= guard.least and part > _MOST_GUARDED * whole:
+        if whole >= guard.least and part > _MOST_GUARDED * whole > 0:
             return guard.reason.format(part / whole)
     answered, asked = counts_of(metric.coverage)
     if not (whole := asked.sum()):

@@ -104,7 +104,7 @@ def test_one_meeting_is_not_comparable(run, data):
     files = data / "ami/reference/ES2004a.rttm", data / "ami/pyannote-3.1.rttm"
     published = run.json("diarization", *files, "--published", "ami-ihm")["published"]
     assert published["comparable"] is False
-    assert published.reasons[0] == "recordings: 1 here, 16 published"
+    assert published["reasons"][0] == "recordings: 1 here, 16 published"
 
 
 def test_relabelled_speakers_are_not_comparable(data):

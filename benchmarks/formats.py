@@ -9,7 +9,6 @@ from benchmarks.synthetic import Token, Turn
 
 Corpus: TypeAlias = Mapping[str, Sequence[Turn]]
 
-_WORDS_A_ROW = 10
 _COLORS = ("#ff8800", "#44ccaa", "#aa88ff", "#ff6688", "#66aaff", "#cccc44")
 _CLAMS = "http://mmif.clams.ai/vocabulary"
 _TOKEN = "http://vocab.lappsgrid.org/Token"
@@ -32,7 +31,7 @@ def rttm(corpus: Corpus) -> str:
     )
 
 
-def seglst(id: str, turns: Sequence[Turn]) -> str:
+def seglst(corpus: Corpus) -> str:
     segments = (
         {
             "session_id": id,
@@ -41,6 +40,7 @@ def seglst(id: str, turns: Sequence[Turn]) -> str:
             "end_time": turn.end / 1000,
             "words": " ".join(turn.words),
         }
+        for id, turns in corpus.items()
         for turn in turns
     )
     return _listed(segments) + "\n"
@@ -97,10 +97,10 @@ def _transcription(turns: Sequence[Turn]) -> Iterator[dict[str, Any]]:
         last = turn.speaker
 
 
-def gold_tsv(truth: Sequence[Token]) -> str:
+def gold_tsv(truth: Sequence[Token], words_a_row: int = 10) -> str:
     lines = ["start\tend\talignment-start\talignment-end\n"]
-    for index in range(0, len(truth), _WORDS_A_ROW):
-        row = truth[index : index + _WORDS_A_ROW]
+    for index in range(0, len(truth), words_a_row):
+        row = truth[index : index + words_a_row]
         times = [time for token in row for time in token.times or ()]
         lines.append(f"{clock(times[0])}\t{clock(times[-1])}\t{row[0].offset}\t{row[-1].stop}\n")
     return "".join(lines)
@@ -145,8 +145,8 @@ def gentle(tokens: Sequence[Token]) -> str:
     return with_list({"transcript": _transcript(tokens), "words": None}, words)
 
 
-def textgrid(tokens: Sequence[Token]) -> str:
-    """Praat's short layout, with one tier of words."""
+def _intervals(tokens: Sequence[Token]) -> list[tuple[int, int, str]]:
+    """As a TextGrid has them: with no gap and no overlap."""
     timed = [(*token.times, token.word) for token in tokens if token.times]
     intervals, reached = [], 0
     for start, end, word in timed:
@@ -154,11 +154,59 @@ def textgrid(tokens: Sequence[Token]) -> str:
             intervals.append((reached, start, ""))
         intervals.append((max(start, reached), max(end, reached + 10), word))
         reached = intervals[-1][1]
-    extent = f"0\n{reached / 1000}\n"
+    return intervals
+
+
+def textgrid(tokens: Sequence[Token]) -> str:
+    """Praat's short layout, with one tier of words."""
+    intervals = _intervals(tokens)
+    extent = f"0\n{intervals[-1][1] / 1000}\n"
     return (
         f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n{extent}<exists>\n1\n'
         f'"IntervalTier"\n"words"\n{extent}{len(intervals)}\n'
     ) + "".join(f'{start / 1000}\n{end / 1000}\n"{word}"\n' for start, end, word in intervals)
+
+
+def long_textgrid(tokens: Sequence[Token]) -> str:
+    """Praat's long layout, as MFA writes it. Each letter stands for a phone."""
+    words = _intervals(tokens)
+    phones = [
+        (
+            start + (end - start) * n // size,
+            start + (end - start) * (n + 1) // size,
+            word[n : n + 1],
+        )
+        for start, end, word in words
+        for size in [len(word) or 1]
+        for n in range(size)
+    ]
+    extent = ["xmin = 0", f"xmax = {words[-1][1] / 1000}"]
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *extent]
+    lines += "tiers? <exists>", "size = 2", "item []:"
+    for place, (name, intervals) in enumerate({"words": words, "phones": phones}.items(), 1):
+        head = ['class = "IntervalTier"', f'name = "{name}"', *extent]
+        lines += f"    item [{place}]:", *(f"        {line}" for line in head)
+        lines.append(f"        intervals: size = {len(intervals)}")
+        for number, (start, end, text) in enumerate(intervals, 1):
+            fields = f"xmin = {start / 1000}", f"xmax = {end / 1000}", f'text = "{text}"'
+            lines += f"        intervals [{number}]:", *(f"            {line}" for line in fields)
+    return " \n".join(lines) + " \n"
+
+
+def elan(tokens: Sequence[Token]) -> str:
+    slots, words = "", ""
+    for number, (start, end, word) in enumerate(each for each in _intervals(tokens) if each[2]):
+        for edge, time in (("s", start), ("e", end)):
+            slots += f'<TIME_SLOT TIME_SLOT_ID="{edge}{number}" TIME_VALUE="{time}"/>\n'
+        words += (
+            f'<ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a{number}" '
+            f'TIME_SLOT_REF1="s{number}" TIME_SLOT_REF2="e{number}">'
+            f"<ANNOTATION_VALUE>{word}</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION>\n"
+        )
+    return (
+        f'<ANNOTATION_DOCUMENT><HEADER TIME_UNITS="milliseconds"/><TIME_ORDER>\n{slots}'
+        f'</TIME_ORDER><TIER TIER_ID="words">\n{words}</TIER></ANNOTATION_DOCUMENT>\n'
+    )
 
 
 def _typed(kind: str, id: str, /, **properties: object) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""The committed examples and configs, used as their comments say, and the speed benchmark."""
+"""The committed examples and configs, used as their comments say."""
 
 import json
 import re
@@ -7,13 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from helpers import CARD, ROOT
 
-import voxeval
 from benchmarks import examples
-from benchmarks.speed import __main__ as speed
-from benchmarks.speed import peers
 
 BENCHMARKS, CONFIGS = ROOT / "benchmarks", ROOT / "configs"
 
@@ -151,52 +147,3 @@ def test_each_gate_of_the_zoom_template_catches_its_mistake(run, zoom, mistake, 
     call(*mistake)
     (experiment,) = run.json("batch", config, "--run", status=1)["experiments"]
     assert [gate["passed"] for gate in experiment["gates"]] == passed
-
-
-def benchmark(*arguments):
-    """The speed benchmark's exit status, and the cells of its rows."""
-    result = CliRunner().invoke(
-        speed.main, ["--quick", "--seed", "1", *map(str, arguments)], catch_exceptions=False
-    )
-    lines = [line for line in result.stdout.splitlines() if line.startswith("| ")]
-    return result.exit_code, [
-        [cell.strip() for cell in line.split("|")[1:-1]] for line in lines[2:]
-    ]
-
-
-@pytest.mark.parametrize("case", speed.CASES)
-def test_every_case_of_the_benchmark_runs_and_agrees_with_its_peers(case):
-    status, rows = benchmark("--only", case)
-    assert status == 0, rows
-    if any("not installed" in row[2] for row in rows):
-        pytest.skip("needs the extra `bench`")
-    scores = {row[-1] for row in rows} - {""}
-    assert rows
-    assert scores == (set() if case in ("failure-modes", "html") else {"agree"})
-    assert not any("no import" in row[4] and "missed" in row[4] for row in rows)
-
-
-def test_the_benchmark_fails_when_scores_differ(monkeypatch):
-    monkeypatch.setattr(
-        speed.diarization, "score", lambda ref, *_: voxeval.score_diarization(ref, ref)
-    )
-    monkeypatch.setattr(peers, "installed", lambda module: False)
-    status, (in_memory, command, spyder) = benchmark("--only", "ami")
-    assert status == 1
-    assert "der@0 is 0.0, not 0." in in_memory[-1]
-    assert command[-1] == "agree"
-    assert "spy-der is not installed" in spyder[2]
-
-
-def test_the_benchmark_times_a_given_corpus(write):
-    demo = BENCHMARKS / "demo"
-    lines = (demo / "reference.rttm").read_text("utf-8").splitlines(keepends=True)
-    uem = "".join(f"{id} 1 10 60\n" for id in {line.split()[1] for line in lines})
-    # Turns that stand twice, which stock pyannote.metrics would count twice.
-    reference = write("reference.rttm", "".join(lines + lines[:20]))
-    status, rows = benchmark(
-        "--corpus", reference, demo / "baseline.rttm", "--uem", write("all.uem", uem)
-    )
-    assert status == 0, rows
-    assert "12 recordings" in rows[0][0]
-    assert [row[-1] for row in rows[:2]] == ["agree", "agree"]

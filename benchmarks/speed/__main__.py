@@ -1,5 +1,6 @@
 """Time voxeval beside its peers: `python -m benchmarks.speed`."""
 
+import compileall
 import os
 import platform
 import re
@@ -11,12 +12,23 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import click
 
 import voxeval
-from benchmarks.speed import alignment, corpora, diarization, overheads, scaling, words
+from benchmarks.speed import (
+    alignment,
+    corpora,
+    diarization,
+    odd_files,
+    readers,
+    scaling,
+    systems,
+    words,
+)
 from benchmarks.speed.bench import Bench, CommandFailed
+from benchmarks.speed.peers import NotInstalled
 from benchmarks.speed.table import HEADER, Row
 
 Case = Callable[[Bench], Iterator[Row]]
@@ -25,73 +37,90 @@ CASES: dict[str, Case] = {
     "ami": diarization.ami,
     "voxconverse": diarization.voxconverse,
     "large": diarization.large,
+    "options": diarization.options,
     "scaling": scaling.scaling,
-    "batch": diarization.batch,
-    "manifest": diarization.manifest,
+    "short-recordings": diarization.short_recordings,
+    "systems": systems.systems,
     "words": words.words,
-    "alignment": alignment.alignment,
-    "failure-modes": overheads.failure_modes,
-    "html": overheads.html,
-    "start-up": overheads.start_up,
+    "long-transcripts": words.long_transcripts,
+    "manifest": words.manifest,
+    "textgrids": alignment.textgrids,
+    "long-alignments": alignment.long_alignments,
+    "speech-formats": readers.speech_formats,
+    "alignment-formats": readers.alignment_formats,
+    "odd-files": odd_files.odd_files,
+    "tools": diarization.tools,
 }
-_PACKAGES = "numpy", "pyannote.metrics", "spy-der", "meeteval", "mmif-python"
+_PACKAGES = "numpy", "pyannote.metrics", "spy-der", "meeteval", "praatio", "mmif-python"
+_PATH = click.Path(exists=True, resolve_path=True, path_type=Path)
+_SIDES: dict[str, Any] = {"nargs": 2, "type": _PATH, "metavar": "REFERENCE HYPOTHESIS"}
 
 
 @click.command()
 @click.option("--only", multiple=True, type=click.Choice(list(CASES)), help="Repeatable.")
 @click.option("--seed", type=int, help="Of the generated data. [default: a fresh one]")
 @click.option("--quick", is_flag=True, help="Tiny inputs: checks the scores, not the speed.")
-@click.option(
-    "--corpus",
-    nargs=2,
-    metavar="REFERENCE HYPOTHESIS",
-    help="Time these RTTM files or folders, and only the generated cases that --only names.",
-)
-@click.option("--uem", metavar="PATH", help="The scored regions of --corpus.")
-def main(
-    only: tuple[str, ...],
-    seed: int | None,
-    quick: bool,
-    corpus: tuple[str, str] | None,
-    uem: str | None,
-) -> None:
+@click.option("--corpus", **_SIDES, help="Time these RTTM files or folders.")
+@click.option("--uem", type=_PATH, help="The scored regions of --corpus.")
+@click.option("--copies", type=int, help="Time this many copies of --corpus, without a UEM.")
+@click.option("--transcripts", **_SIDES, help="Time these SegLST files.")
+def main(only: tuple[str, ...], seed: int | None, quick: bool, **given: Any) -> None:
     """Time voxeval beside its peers, check that their scores agree, and print a Markdown table.
 
-    Exits with 1 if scores differ or a command fails. A missed target is only marked, since
-    timings depend on what else the machine is doing.
+    With data of your own, only the generated cases that --only names run. Exits with 1 if scores
+    differ or a command fails. A missed target is only marked, since timings depend on what else
+    the machine is doing.
 
     \b
     Examples:
       python -m benchmarks.speed --only ami --only words --seed 7
       python -m benchmarks.speed --corpus reference/ system.rttm --uem uem/
     """
-    if uem and not corpus:
-        raise click.UsageError("--uem needs --corpus.")
-    cases = {name: CASES[name] for name in only or (() if corpus else CASES)}
+    if (given["uem"] or given["copies"]) and not given["corpus"]:
+        raise click.UsageError("--uem and --copies need --corpus.")
+    has_data = any(given.values())
+    cases = {name: CASES[name] for name in only or (() if has_data else CASES)}
+    if has_data:
+        cases["given data"] = lambda bench: _given_data(bench, **given)
     seed = secrets.randbelow(10**6) if seed is None else seed
+    if not quick:  # as an installed package is, and as the peers are
+        compileall.compile_dir(Path(voxeval.__file__).parent, quiet=1)
+    caution = " With `--quick` the timings and targets mean nothing." if quick else ""
+    click.echo(f"Seed {seed}. {_machine()}.{caution}\n\n{HEADER}")
     began, failed = perf_counter(), False
-    with tempfile.TemporaryDirectory(prefix="voxeval-speed-") as folder:
-        bench = Bench(seed, quick, Path(folder))
-        if corpus:
-            try:
-                work = corpora.real(bench, *corpus, uem)
-            except voxeval.InputError as error:
-                raise click.UsageError(str(error)) from None
-            cases["corpus"] = lambda bench: diarization.corpus(bench, work)
-        caution = " With `--quick` the timings and targets mean nothing." if quick else ""
-        click.echo(f"Seed {seed}. {_machine()}.{caution}\n\n{HEADER}")
-        for name, case in cases.items():
-            for row in _rows(name, case, bench):
+    for name, case in cases.items():
+        with tempfile.TemporaryDirectory(prefix="voxeval-speed-") as folder:
+            for row in _rows(name, case, Bench(seed, quick, Path(folder))):
                 click.echo(row)
                 failed |= bool(row.differences)
     click.echo(f"\nThe run took {perf_counter() - began:.0f} s.")
     sys.exit(int(failed))
 
 
+def _given_data(
+    bench: Bench,
+    corpus: tuple[Path, Path] | None,
+    uem: Path | None,
+    copies: int | None,
+    transcripts: tuple[Path, Path] | None,
+) -> Iterator[Row]:
+    if corpus:
+        work = corpora.real(bench, *corpus, uem)
+        if copies:
+            yield from diarization.copies(bench, work, copies)
+        else:
+            yield from diarization.families(bench, work)
+            yield from diarization.corpus(bench, work)
+    if transcripts:
+        yield from words.transcripts(bench, "The given transcripts", *transcripts)
+
+
 def _rows(name: str, case: Case, bench: Bench) -> Iterator[Row]:
     """One broken case should not cost the rest of a long run."""
     try:
         yield from case(bench)
+    except NotInstalled as error:
+        yield Row(name, against=str(error))
     except (CommandFailed, voxeval.InputError) as error:
         yield Row(name, differences=[str(error)])
 

@@ -1,53 +1,72 @@
-"""Forced alignment, on an hour of MMIF and on that hour ten times over."""
+"""Forced alignment: many short files, and one long one."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import voxeval
 from benchmarks import formats
 from benchmarks.speed import peers
-from benchmarks.speed.bench import FLOOR, Bench, call_megabytes
-from benchmarks.speed.scaling import Step, growth
-from benchmarks.speed.table import Row, Scores, amount, compare, cost, missing, speedup
+from benchmarks.speed.bench import Bench
+from benchmarks.speed.scaling import Step, growth, step
+from benchmarks.speed.table import Row, amount, compare, speedup
 from benchmarks.synthetic import Token, align, reading
 
+Writer = Callable[[Sequence[Token]], str]
 
-def alignment(bench: Bench) -> Iterator[Row]:
+_WORDS_AN_HOUR = 9000
+
+
+def textgrids(bench: Bench) -> Iterator[Row]:
+    """Like TIMIT: 6,300 sentences, each with a tier of words and a tier of phones."""
+    dice, count = bench.dice("textgrids"), bench.size(6300, 5)
+    for number in range(count):
+        truth = reading(dice, dice.between(5, 12))
+        for side, tokens in (("gold", truth), ("aligned", align(dice, truth, unaligned=0))):
+            bench.save(f"textgrids/{side}/{number}.TextGrid", formats.long_textgrid(tokens))
+    gold, aligned = (bench.folder / "textgrids" / side for side in ("gold", "aligned"))
+    seconds, scores = bench.scoring("forced-alignment", gold, aligned)
+    peer_seconds, expected = peers.aligner_script(bench, "praatio", gold, aligned)
+    name, peer = f"{count:,} short TextGrids a side, whole command", "praatio + pyannote.metrics"
+    yield speedup(name, seconds, peer, peer_seconds, compare(scores, expected), at_least=5)
+    phones = bench.command("forced-alignment", gold, aligned, "--tier", "phones")
+    yield Row("The same, phones", amount(phones))
+
+
+def long_alignments(bench: Bench) -> Iterator[Row]:
     dice = bench.dice("alignment")
-    truth = reading(dice, bench.size(9000, 100))
-    aligned = align(dice, truth, drift=3000)  # enough for the two DERs to differ
-    hour, ten = (_save(bench, truth, aligned, times) for times in (1, 10))
-    score = partial(voxeval.score_forced_alignment, *hour)
-    ours, report = bench.time(score)
-    expected = _ders(report.to_dict())
+    truth = reading(dice, bench.size(_WORDS_AN_HOUR, 100))
+    aligned = align(dice, truth, drift=3000)  # so far that `der_remapped` has to search
 
-    name = f"Forced alignment, 1 h ({amount(hour[1].stat().st_size / 1e6, 'MB')} of MMIF)"
-    if peers.installed("mmif"):
-        theirs, found = peers.clams(bench, *hour)
-        differences = compare(expected, found)
-        yield speedup(name, ours, "mmif-python + pyannote", theirs, differences, at_least=100)
-    else:
-        yield replace(missing(name, "mmif-python"), ours=amount(ours))
-    seconds, printed = bench.scoring("forced-alignment", *hour)
-    differences = compare(_ders(printed), expected)
-    yield cost("The same, whole command", seconds, FLOOR, bench.floor(), differences)
+    def saved(writers: dict[str, Writer], hours: int) -> list[Path]:
+        sides = zip(writers.items(), _repeated(truth, aligned, hours), strict=True)
+        return [bench.save(f"long/{name}", write(tokens)) for (name, write), tokens in sides]
 
-    steps = [Step("1 h", ours, call_megabytes(score), None)]
-    score = partial(voxeval.score_forced_alignment, *ten)
-    ours, report = bench.time(score)
-    differences = compare(_ders(report.to_dict()), expected)
-    steps.append(Step("10 h", ours, call_megabytes(score), differences))
-    yield from growth("Forced alignment", steps)
+    def rows(name: str, writers: dict[str, Writer], tier: str | None = None) -> Iterator[Row]:
+        steps: list[Step] = []
+        for hours in (1, 10):
+            score = partial(voxeval.score_forced_alignment, *saved(writers, hours), tier=tier)
+            steps.append(step(bench, f"{hours} h", score))
+        yield from growth(f"Alignment of {name}", steps, {"der": steps[0].scores["der"]})
+
+    mmif: dict[str, Writer] = {"a.tsv": formats.gold_tsv, "a.mmif": partial(formats.mmif, "a")}
+    yield from rows("MMIF", mmif)
+    yield from rows("one word a row", mmif | {"a.tsv": partial(formats.gold_tsv, words_a_row=1)})
+    grids: dict[str, Writer] = dict.fromkeys(["a.TextGrid", "b.TextGrid"], formats.long_textgrid)
+    yield from rows("words in TextGrids", grids)
+    yield from rows("phones in TextGrids", grids, "phones")
+
+    hour = saved(mmif, 1)
+    seconds, scores = bench.scoring("forced-alignment", *hour)
+    peer_seconds, expected = peers.aligner_script(bench, "mmif", *hour)
+    name, peer = "An hour of MMIF, whole command", "mmif-python + pyannote.metrics"
+    yield speedup(name, seconds, peer, peer_seconds, compare(scores, expected))
 
 
-def _save(bench: Bench, truth: list[Token], aligned: list[Token], times: int) -> tuple[Path, Path]:
+def _repeated(truth: list[Token], aligned: list[Token], times: int) -> Iterator[list[Token]]:
     period = max(token.times[1] for token in truth + aligned if token.times) + 1000
-
-    def repeated(tokens: list[Token]) -> list[Token]:
-        return [
+    for tokens in (truth, aligned):
+        yield [
             Token(
                 word,
                 offset + n * (truth[-1].stop + 1),
@@ -56,12 +75,3 @@ def _save(bench: Bench, truth: list[Token], aligned: list[Token], times: int) ->
             for n in range(times)
             for word, offset, span in tokens
         ]
-
-    return (
-        bench.save(f"alignment/{times}.tsv", formats.gold_tsv(repeated(truth))),
-        bench.save(f"alignment/{times}.mmif", formats.mmif("news", repeated(aligned))),
-    )
-
-
-def _ders(report: Any) -> Scores:
-    return {name: report["aggregate"][name]["rate"] for name in ("der", "der_remapped")}

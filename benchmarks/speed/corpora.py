@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sized
 from dataclasses import dataclass
 from math import log
-from typing import TypeAlias
+from pathlib import Path
+from typing import Any, TypeAlias
 
 from pyannote.core import Annotation, Segment, Timeline
 
@@ -49,11 +50,11 @@ def ami_like(bench: Bench) -> Corpus:
     return {f"meeting{n}": meeting(dice, bench.size(200, 20) + step * n) for n in range(count)}
 
 
-def voxconverse_like(bench: Bench, recordings: int = 232, mean_turns: int = 83) -> Corpus:
+def voxconverse_like(bench: Bench) -> Corpus:
     """Mostly short recordings and a few long ones, 19,000 turns in all, with 2 to 20 speakers."""
-    dice, count = bench.dice("voxconverse"), bench.size(recordings, 6)
+    dice, count = bench.dice("voxconverse"), bench.size(232, 6)
     # The lengths are an exponential distribution's quantiles, so that no seed is an easy one.
-    lengths = [-bench.size(mean_turns, 15) * log((n + 0.5) / count) for n in range(count)]
+    lengths = [-bench.size(83, 15) * log((n + 0.5) / count) for n in range(count)]
     lengths.sort(key=lambda _: dice.fraction())
     return {
         f"show{n}": conversation(
@@ -65,6 +66,17 @@ def voxconverse_like(bench: Bench, recordings: int = 232, mean_turns: int = 83) 
 
 def system(dice: Dice, reference: Corpus, flaws: Flaws) -> Corpus:
     return {id: diarize(dice, turns, flaws) for id, turns in reference.items()}
+
+
+def scattered(turns: list[Turn], clusters: int) -> list[Turn]:
+    """As from a system that never recognises a voice."""
+    return [turn._replace(speaker=str(n % clusters)) for n, turn in enumerate(turns)]
+
+
+def score(
+    reference: Annotations, hypothesis: Annotations, uem: Any, **options: Any
+) -> voxeval.Report:
+    return voxeval.score_diarization(reference, hypothesis, uem=uem, **options)
 
 
 def annotations(corpus: Corpus) -> Annotations:
@@ -90,7 +102,25 @@ def generated(bench: Bench, name: str, reference: Corpus, flaws: Flaws) -> Workl
     return Workload(name, paths, paths, in_memory(reference, hypothesis))
 
 
-def real(bench: Bench, reference: str, hypothesis: str, uem: str | None) -> Workload:
+def ami(bench: Bench) -> Workload:
+    return generated(bench, "AMI-like", ami_like(bench), AMI_FLAWS)
+
+
+def voxconverse(bench: Bench) -> Workload:
+    return generated(bench, "VoxConverse-like", voxconverse_like(bench), VOXCONVERSE_FLAWS)
+
+
+def copied(bench: Bench, work: Workload, times: int) -> list[Path]:
+    """Each side as one RTTM file, which holds every recording many times under new ids."""
+    paths = []
+    for side, path in enumerate(work.plain_arguments[:2]):
+        text = Path(str(path)).read_text("utf-8")
+        copies = (text.replace("SPEAKER ", f"SPEAKER copy{n}-") for n in range(times))
+        paths.append(bench.save(f"copies/{times}-{side}.rttm", "".join(copies)))
+    return paths
+
+
+def real(bench: Bench, reference: Path, hypothesis: Path, uem: Path | None) -> Workload:
     references, found = map(voxeval.load_annotations, (reference, hypothesis))
     spans = load_uem(uem, Options())[0] if uem else {}
     if unpaired := [id for id in references if id not in found or (uem and id not in spans)]:
@@ -98,11 +128,11 @@ def real(bench: Bench, reference: str, hypothesis: str, uem: str | None) -> Work
     sides = [{id: list(_merged(side[id])) for id in references} for side in (references, found)]
 
     def inputs() -> Inputs:
-        ours, theirs = (
+        spoken, predicted = (
             {id: Annotation.from_records(iter(records), id) for id, records in side.items()}
             for side in sides
         )
-        return ours, theirs, _regions(spans) if uem else None
+        return spoken, predicted, _regions(spans) if uem else None
 
     arguments: list[object] = [reference, hypothesis]
     plain: list[object] = [

@@ -1,137 +1,156 @@
-"""Cases that score whole corpora: in memory, as a command, and many systems at once."""
+"""One system on a whole corpus: in memory and as a command, and what each option adds."""
 
 import json
+import shutil
 from collections.abc import Iterator
-from dataclasses import replace
-
-from pyannote.core import Timeline
+from pathlib import Path
+from time import perf_counter
+from unittest.mock import patch
 
 import voxeval
-from benchmarks import formats
 from benchmarks.speed import corpora, peers
-from benchmarks.speed.bench import FLOOR, Bench, command_megabytes
-from benchmarks.speed.corpora import AMI_FLAWS, VOXCONVERSE_FLAWS, Annotations, Workload
-from benchmarks.speed.peers import SPYDER, SPYDER_ROUNDING, STOCK, time_scores
-from benchmarks.speed.table import Row, amount, compare, cost, missing, speedup, verdict
-from benchmarks.synthetic import Flaws, Turn
-from voxeval import Report
+from benchmarks.speed.bench import Bench, python, scores_of
+from benchmarks.speed.corpora import Workload
+from benchmarks.speed.peers import SPYDER, STOCK
+from benchmarks.speed.table import Row, amount, compare, cost, size, speedup
+from benchmarks.synthetic import Flaws, Turn, conversation
+from voxeval.metrics.context import Context
+from voxeval.metrics.diagnoses import describe
 
-
-def score(
-    reference: Annotations, hypothesis: Annotations, uem: dict[str, Timeline] | None
-) -> Report:
-    return voxeval.score_diarization(reference, hypothesis, uem=uem)
-
-
-def ami_workload(bench: Bench) -> Workload:
-    return corpora.generated(bench, "AMI-like", corpora.ami_like(bench), AMI_FLAWS)
-
-
-def voxconverse_workload(bench: Bench) -> Workload:
-    reference = corpora.voxconverse_like(bench)
-    return corpora.generated(bench, "VoxConverse-like", reference, VOXCONVERSE_FLAWS)
+_FAMILIES = ["detection", "overlap", "changes", "identification"]
+# Stock pyannote.metrics lets a rounding error decide a gap of exactly the tolerance.
+_CHANGES_ROUNDING = 2e-3
+# None of these moves DER without a collar on synthetic data.
+_OPTIONS = (
+    "--json",
+    "--details",
+    "--anonymize",
+    "--group-by speakers",
+    "--offset auto",
+    f"--metrics {','.join(_FAMILIES)}",
+    *(f"-o {{}}/saved.{ending}" for ending in ("json", "md", "csv", "tex", "html")),
+)
+_OTHER_RULES = "--convention md-eval", "--convention dscore", "--skip-overlap", "--bridge 1"
 
 
 def ami(bench: Bench) -> Iterator[Row]:
-    return corpus(bench, ami_workload(bench), faster=200, of_floor=1.3)
+    work = corpora.ami(bench)
+    yield from families(bench, work)
+    yield from corpus(bench, work, faster=300)
 
 
 def voxconverse(bench: Bench) -> Iterator[Row]:
-    return corpus(bench, voxconverse_workload(bench), faster=75, of_floor=1.7)
+    return corpus(bench, corpora.voxconverse(bench), faster=160)
 
 
-def corpus(
-    bench: Bench, work: Workload, faster: float | None = None, of_floor: float | None = None
-) -> Iterator[Row]:
-    ours, report = bench.time(score, work.inputs)
-    theirs, expected = peers.stock(bench, work.inputs)
-    differences = compare(time_scores(report.to_dict()), expected)
-    yield speedup(f"{work.name}, in memory", ours, STOCK, theirs, differences, faster)
+def corpus(bench: Bench, work: Workload, faster: float | None = None) -> Iterator[Row]:
+    seconds, report = bench.time(corpora.score, work.inputs)
+    stock_seconds, expected = peers.stock(bench, work.inputs)
+    differences = compare(scores_of(report), expected)
+    yield speedup(f"{work.name}, in memory", seconds, STOCK, stock_seconds, differences, faster)
 
-    ours, printed = bench.scoring("diarization", *work.arguments)
-    scores, name = time_scores(printed), "The same, whole command"
-    yield cost(name, ours, FLOOR, bench.floor(), compare(scores, expected), of_floor)
-    if peers.installed("spyder"):
-        theirs, expected = peers.spyder(bench, work.plain_arguments)
-        yield speedup(name, ours, SPYDER, theirs, compare(scores, expected, SPYDER_ROUNDING))
-    else:
-        yield missing(name, "spy-der")
+    command = "diarization", *work.arguments
+    seconds, scores = bench.scoring(*command)
+    check = min(_clock_check(work) for _ in range(bench.size(5, 1)))
+    yield cost("Its clock check", check, "the rest of the command", seconds - check, at_most=0.1)
+    spyder_seconds, differences = peers.spyder(bench, work.plain_arguments, scores)
+    differences += compare(scores, expected)
+    yield speedup("The same, whole command", seconds, SPYDER, spyder_seconds, differences, 2)
+
+    sources, no_bytecode = bench.folder / "sources", shutil.ignore_patterns("__pycache__")
+    package = Path(voxeval.__file__).parent
+    shutil.copytree(package, sources / "voxeval", ignore=no_bytecode, dirs_exist_ok=True)
+    seconds, _ = bench.time(lambda: python("-B", "-m", "voxeval", *command, folder=sources))
+    yield speedup("The same, without voxeval's bytecode", seconds, SPYDER, spyder_seconds)
+
+
+def _clock_check(work: Workload) -> float:
+    """No option turns it off, so it is timed inside an ordinary run."""
+    seconds, best_shifts = [], vars(describe)["best_shifts"]
+
+    def timed(context: Context) -> object:
+        began = perf_counter()
+        shifts = best_shifts(context)
+        seconds.append(perf_counter() - began)
+        return shifts
+
+    with patch.object(describe, "best_shifts", timed):
+        corpora.score(*work.inputs())
+    return sum(seconds)
+
+
+def families(bench: Bench, work: Workload) -> Iterator[Row]:
+    """voxeval's time includes its default metrics."""
+    seconds, report = bench.time(
+        lambda *inputs: corpora.score(*inputs, metrics=_FAMILIES), work.inputs
+    )
+    stock_seconds, expected = peers.stock_families(bench, work.inputs)
+    exact = {name: value for name, value in expected.items() if not name.startswith("changes")}
+    scores = scores_of(report)
+    differences = compare(scores, exact) or compare(scores, expected, _CHANGES_ROUNDING)
+    name = f"{work.name}: {', '.join(_FAMILIES)}, in memory"
+    yield speedup(name, seconds, STOCK, stock_seconds, differences, at_least=100)
 
 
 def large(bench: Bench) -> Iterator[Row]:
-    """930,000 turns, both sides together."""
-    reference = corpora.voxconverse_like(bench, recordings=5800, mean_turns=81)
-    work = corpora.generated(bench, "Large", reference, Flaws(window=30_000, split=0.1))
-    command, name = ("diarization", *work.arguments), f"{work.name}, whole command"
-    if peers.installed("spyder"):
-        as_table, _ = bench.command(*command)
-        as_json, printed = bench.command(*command, "--json")
-        theirs, expected = peers.spyder(bench, work.plain_arguments)
-        differences = compare(time_scores(json.loads(printed)), expected, SPYDER_ROUNDING)
-        yield speedup(name, as_table, SPYDER, theirs, differences, at_least=2)
-        yield speedup("The same with `--json`", as_json, SPYDER, theirs, differences)
-    else:
-        yield replace(missing(name, "spy-der"), ours=amount(bench.command(*command)[0]))
-    name = "The same, peak memory"
-    if peak := command_megabytes(*command):
-        yield Row(name, amount(peak, "MB"), target=verdict("under 1 GB", peak < 1000))
-    else:
-        yield Row(name, "not measured on this system")
+    return copies(bench, corpora.voxconverse(bench), 25)
 
 
-def batch(bench: Bench) -> Iterator[Row]:
-    reference = corpora.voxconverse_like(bench)
-    bench.save("batch/reference.rttm", formats.rttm(reference))
-    lines, systems = ['corpus.reference = "reference.rttm"'], {}
-    for number in range(10):
-        name, flaws = f"system{number}", replace(VOXCONVERSE_FLAWS, confusion=0.02 + number / 100)
-        systems[name] = corpora.system(bench.dice(name), reference, flaws)
-        bench.save(f"batch/{name}.rttm", formats.rttm(systems[name]))
-        lines.append(f'systems.{name}.hypothesis = "{name}.rttm"')
-    config = bench.save("batch/batch.toml", "\n".join(lines))
-    two = {name: corpora.in_memory(reference, systems[name]) for name in ("system0", "system9")}
-    del systems  # the collector would walk their turns during every timed run
-
-    stock = {name: peers.stock(bench, inputs) for name, inputs in two.items()}
-    theirs = sum(seconds for seconds, _ in stock.values())
-    in_process, result = bench.time(lambda: voxeval.score_batch(config))
-    for name, ours, printed in (
-        ("Ten systems on VoxConverse-like, `voxeval batch`", *bench.scoring("batch", config)),
-        ("The same, `score_batch` in one process", in_process, result.to_dict()),
-    ):
-        reports = printed["experiments"][0]["systems"]
-        differences = [
-            difference
-            for system, (_, expected) in stock.items()
-            for difference in compare(time_scores(reports[system]), expected)
-        ]
-        yield speedup(name, ours, f"{STOCK} on two", theirs, differences, at_least=10)
+def copies(bench: Bench, work: Workload, times: int) -> Iterator[Row]:
+    arguments = corpora.copied(bench, work, times)
+    seconds, scores = bench.scoring("diarization", *arguments)
+    spyder_seconds, differences = peers.spyder(bench, arguments, scores)
+    name = f"{times} copies of {work.name}, whole command"
+    yield speedup(name, seconds, SPYDER, spyder_seconds, differences, at_least=8)
+    yield size("The same, peak memory", bench.megabytes("diarization", *arguments), under=1000)
 
 
-def manifest(bench: Bench) -> Iterator[Row]:
-    """VoxTerm's logs, with text: every metric at once."""
-    dice = bench.dice("manifest")
-    reference = {f"s{n}": corpora.meeting(dice, bench.size(450, 20), text=True) for n in range(4)}
-    heard = corpora.system(dice, reference, Flaws(window=6000, hears_overlap=False))
-    # As the log will hold them: only turns with words, to a hundredth of a second.
-    logged = {
-        id: [Turn(t.start // 10 * 10, t.end // 10 * 10, *t[2:]) for t in turns if t.words]
-        for id, turns in heard.items()
+def options(bench: Bench) -> Iterator[Row]:
+    work = corpora.voxconverse(bench)
+    command = "diarization", *work.arguments
+    plain, expected = bench.scoring(*command)
+    for option in (*_OPTIONS, *_OTHER_RULES):
+        more = [word.format(bench.folder) for word in option.split()]
+        seconds, scores = bench.scoring(*command, *more, runs=3)
+        differences = compare(scores, {"der@0": expected["der@0"]}) if option in _OPTIONS else None
+        name = f"VoxConverse-like with `{option.replace('{}/', '')}`"
+        yield cost(name, seconds, "without it", plain, differences)
+
+
+def short_recordings(bench: Bench) -> Iterator[Row]:
+    dice = bench.dice("short")
+    reference: dict[str, list[Turn]] = {
+        f"call{n}": conversation(dice, corpora.speakers(2), 4) for n in range(bench.size(1000, 5))
     }
-    sessions = []
-    for id, turns in reference.items():
-        events = bench.save(f"{id}-events.jsonl", formats.voxterm_events(logged[id]))
-        labels = bench.save(f"{id}-reference.json", formats.voxterm_reference(id, turns))
-        sessions.append({"events": events.name, "reference": labels.name})
-    # Any accuracy passes, since a failed gate would look like a failed command.
-    text = json.dumps({"target_segment_accuracy": 1e-9, "sessions": sessions})
-    path = bench.save("manifest.json", text)
+    work = corpora.generated(bench, "Short", reference, Flaws(missed_short=0))
+    _, expected = peers.stock(bench, work.inputs)
+    few, many = (corpora.copied(bench, work, times) for times in (10, 100))
+    before, scores = bench.scoring("diarization", *few)
+    seconds, name = (
+        bench.command("diarization", *many),
+        f"{100 * len(reference):,} short recordings",
+    )
+    yield cost(f"{name}, whole command", seconds, "a tenth", before, compare(scores, expected), 12)
+    yield size("The same, peak memory", bench.megabytes("diarization", *many))
+    for option in ("--json", "--details"):
+        with_option = bench.command("diarization", *many, option)
+        yield cost(f"{name} with `{option}`", with_option, "without it", seconds)
+        yield size("The same, peak memory", bench.megabytes("diarization", *many, option))
 
-    theirs, expected = peers.stock(bench, corpora.in_memory(reference, logged))
-    ours, report = bench.time(lambda: voxeval.score_manifest(path))
-    name = f"Manifest of 4 VoxTerm logs ({sum(map(len, reference.values())):,} turns), with words"
-    differences = compare(time_scores(report.to_dict()), expected)
-    yield speedup(name, ours, f"{STOCK} without words", theirs, differences)
-    ours, printed = bench.scoring("diarization", path)
-    differences = compare(time_scores(printed), expected)
-    yield cost("The same, whole command", ours, FLOOR, bench.floor(), differences)
+
+def tools(bench: Bench) -> Iterator[Row]:
+    """The commands that score nothing."""
+    for command in ("--help", "published"):
+        yield Row(f"`{command}`", amount(bench.command(command)))
+    work, converted = corpora.voxconverse(bench), bench.folder / "converted.json"
+    for times in (1, 25):
+        source = corpora.copied(bench, work, times)[0]
+        turns = {"turns": source.read_bytes().count(b"\n")}
+        name = f"{turns['turns']:,} turns of RTTM"
+        seconds = bench.command("convert", source, converted, runs=3)
+        found = {"turns": len(json.loads(converted.read_bytes()))}
+        yield Row(f"`convert` {name} to SegLST", amount(seconds), differences=compare(found, turns))
+        seconds = bench.command("survey", source, runs=3)
+        listed = json.loads(bench.run("survey", source, "--json"))
+        found = {"turns": sum(each["segments"] for each in listed)}
+        yield Row(f"`survey` {name}", amount(seconds), differences=compare(found, turns))

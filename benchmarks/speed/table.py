@@ -15,7 +15,7 @@ HEADER = (
 @dataclass(frozen=True)
 class Row:
     work: str
-    ours: str = ""
+    measured: str = ""
     against: str = ""
     ratio: str = ""
     target: str = ""
@@ -25,50 +25,55 @@ class Row:
         scores = "" if self.differences is None else "agree"
         if self.differences:
             scores = f"**FAILED**: {'; '.join(self.differences)}"
-        cells = self.work, self.ours, self.against, self.ratio, self.target, scores
+        cells = self.work, self.measured, self.against, self.ratio, self.target, scores
         return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
-def compare(ours: Scores, expected: Scores, tolerance: float = 1e-6) -> list[str]:
-    """The expected scores that ours lack or miss. A NaN agrees with nothing."""
+def compare(scores: Scores, expected: Scores, tolerance: float = 1e-6) -> list[str]:
+    """The expected scores that are absent or different. A NaN agrees with nothing."""
     return [
         f"{name} is {found}, not {value}"
         for name, value in expected.items()
-        if (found := ours.get(name)) is None or value is None or not abs(found - value) <= tolerance
+        if (found := scores.get(name)) is None
+        or value is None
+        or not abs(found - value) <= tolerance
     ]
 
 
 def speedup(
     work: str,
-    ours: float,
+    seconds: float,
     peer: str,
-    theirs: float,
-    differences: Differences,
+    peer_seconds: float,
+    differences: Differences = None,
     at_least: float | None = None,
 ) -> Row:
-    ratio = theirs / ours
+    ratio = peer_seconds / seconds
     said = f"{_number(ratio)}x faster" if ratio >= 1 else f"{_number(1 / ratio)}x slower"
     target = verdict(f"{at_least:g}x faster", ratio >= at_least) if at_least else ""
-    return Row(work, amount(ours), f"{peer}, {amount(theirs)}", said, target, differences)
+    return Row(work, amount(seconds), f"{peer}, {amount(peer_seconds)}", said, target, differences)
 
 
 def cost(
     work: str,
-    ours: float,
+    value: float,
     baseline: str,
-    base: float,
+    baseline_value: float,
     differences: Differences = None,
     at_most: float | None = None,
     unit: str = "s",
 ) -> Row:
-    ratio = ours / base
+    ratio = value / baseline_value
     target = verdict(f"at most {at_most:g}x", ratio <= at_most) if at_most else ""
-    against = f"{baseline}, {amount(base, unit)}"
-    return Row(work, amount(ours, unit), against, f"{_number(ratio)}x", target, differences)
+    against = f"{baseline}, {amount(baseline_value, unit)}"
+    return Row(work, amount(value, unit), against, f"{_number(ratio)}x", target, differences)
 
 
-def missing(work: str, package: str) -> Row:
-    return Row(work, against=f'{package} is not installed: `pip install -e ".[bench]"`')
+def size(work: str, megabytes: float, under: float | None = None) -> Row:
+    if not megabytes:
+        return Row(work, "not measured on this system")
+    target = verdict(f"under {under:,} MB", megabytes < under) if under else ""
+    return Row(work, amount(megabytes, "MB"), target=target)
 
 
 def verdict(target: str, met: bool) -> str:

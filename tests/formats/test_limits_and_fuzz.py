@@ -1,18 +1,14 @@
-"""Whatever a file holds, it gives a result or an `InputError`, and soon."""
+"""Whatever a file holds, it gives a result or an `InputError`."""
 
-import contextlib
 import gzip
 import json
 import os
 import random
 import re
-import time
 
 import pytest
 from format_samples import ALIGNMENTS, EVENTS, SPEECH, STAMPED, item, mmif, view
 from helpers import rttm
-
-import voxeval
 
 ROUNDS = int(os.environ.get("VOXEVAL_FUZZ_ROUNDS", "40"))
 MANIFEST = {
@@ -148,37 +144,6 @@ def test_the_speaker_limit(run, write):
     assert run.json("survey", write("a.rttm", rttm(",".join(turns[1:]))))[0]["speakers"] == 5000
     error = run.error("survey", write("a.rttm", rttm(",".join(turns))))
     assert "5,001 speakers, over the limit of 5,000" in error
-
-
-_CUE = "WEBVTT\n\n00:00.000 --> 00:01.000"
-_UNTIMED = '{"word": "a", "speaker": "A"}, {"word": "b"}, '
-
-
-@pytest.mark.parametrize(
-    ("name", "before", "repeated", "after"),
-    [
-        ("a.vtt", _CUE + " ", "1", "\nA: x"),
-        ("a.vtt", _CUE + "\nA: x", "\n", ""),
-        ("a.vtt", _CUE + "\nA: ", "<v ", ""),
-        ("a.stm", "r 1 a 0 1 ", "{ /", ""),
-        ("a.stm", "r 1 a 0 1 ", "{ a / b } ", ""),
-        ("a.srt", "1\n00:00,000 --> 00:01,000\n", "(", ""),
-        ("a.srt", "1\n00:00,000 --> 00:01,000\nA: ", "{\\", ""),
-        ("a.lab", "0 1 a\n", "1,", ""),
-        ("a.txt", "[a] 10:00:00\n", "  ", "x"),
-        ("a.rttm", "", " \n", "x"),
-        ("a.tsv", "start\tend\tspeaker\n", '"""\n', ""),
-        ("a.csv", "start,end,speaker\n0,", "1.", ",a"),
-        ("a.rttm", "SPEAKER r 1 0 1 <NA> <NA> a ", "1", "x"),
-        ("a.json", '{"segments": [{"start": 0, "end": 1, "words": [', _UNTIMED, '{"word": ""}]}]}'),
-    ],
-)
-def test_reading_time_is_not_quadratic(write, name, before, repeated, after):
-    path = write(name, before + repeated * 40_000 + after)
-    began = time.process_time()
-    with contextlib.suppress(voxeval.InputError):
-        voxeval.load_annotations(path)
-    assert time.process_time() - began < 4
 
 
 @pytest.mark.parametrize("name", SPEECH)

@@ -27,13 +27,14 @@ from voxeval.model.recording import UNATTRIBUTED
 
 # Of its 5.3 s, the conversation misses 0.4 s of Ada and gives 0.8 s of Ines to her.
 REFERENCE = formats.seglst(
-    "rec",
-    [
-        Turn(0, 2500, "Ada", ("pour", "twenty", "five", "mugs")),
-        Turn(2500, 4000, "Omar", ("green", "tea")),
-        Turn(61000, 61500, "Ines", ("thanks",)),
-        Turn(62000, 62800, "Ines", ("enjoy",)),
-    ],
+    {
+        "rec": [
+            Turn(0, 2500, "Ada", ("pour", "twenty", "five", "mugs")),
+            Turn(2500, 4000, "Omar", ("green", "tea")),
+            Turn(61000, 61500, "Ines", ("thanks",)),
+            Turn(62000, 62800, "Ines", ("enjoy",)),
+        ],
+    }
 )
 NO_SPEAKERS = {name: without_speakers(response) for name, response in WITH_TEXT.items()}
 del NO_SPEAKERS["pyannoteai"], NO_SPEAKERS["diarist"]  # these always diarize
@@ -56,7 +57,7 @@ def test_each_response_is_recognised(write, name):
 
 @pytest.mark.parametrize("name", [*RESPONSES, "rttm", "seglst"])
 def test_one_conversation_scores_the_same_in_every_format(run, write, name):
-    others = {"rttm": formats.rttm({"rec": TURNS}), "seglst": formats.seglst("rec", TURNS)}
+    others = {"rttm": formats.rttm({"rec": TURNS}), "seglst": formats.seglst({"rec": TURNS})}
     path = write("rec.rttm" if name == "rttm" else "rec.json", (RESPONSES | others)[name])
     found = scores(run, write("reference.json", REFERENCE), path)
     assert at(found, "der/0/rate") == pytest.approx((0.4 + 0.8) / 5.3)
@@ -79,7 +80,7 @@ def test_overlapping_speech_is_perfect_in_every_format(run, write, seed):
     turns = conversation(Dice(seed), "012", 40, text=True)
     # Pauses between one speaker's turns are made longer than those that the rule joins.
     turns = [turn._replace(end=turn.end - 240) for turn in turns]
-    reference = write("reference.json", formats.seglst("rec", turns))
+    reference = write("reference.json", formats.seglst({"rec": turns}))
     for name, response in with_word_times(word_by_word(turns), turns).items():
         if name == "amazon/old":  # its segments cannot overlap
             continue

@@ -72,6 +72,12 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
+def _is_plain(texts: Sequence[str]) -> bool:
+    """Whether each character stands for itself, and takes one column."""
+    joined = "".join(texts)
+    return joined.isascii() and joined.isprintable()
+
+
 def _wrap(text: str, width: int) -> list[str]:
     text = printable(text)
     if _width(text) <= width:
@@ -89,8 +95,8 @@ def _wrap(text: str, width: int) -> list[str]:
 def _natural_widths(block: Table, width: int) -> list[int]:
     """Each column's widest cell. Headings wrap at their spaces only if the table needs it."""
     body = [
-        max((_width(printable(row[column])) for row in block.rows + block.footer), default=0)
-        for column in range(len(block.headers))
+        max(map(len, cells) if _is_plain(cells) else map(_width, map(printable, cells)), default=0)
+        for _, *cells in zip(block.headers, *block.rows, *block.footer, strict=False)
     ]
     whole = list(map(max, body, map(_width, block.headers)))
     if sum(whole) + len(_GAP) * (len(whole) - 1) <= width:
@@ -120,7 +126,14 @@ def _total(widths: dict[int, int]) -> int:
 
 
 def _table(block: Table, widths: dict[int, int]) -> Iterator[str]:
+    sides = {column: "<" if column in block.text_columns else ">" for column in widths}
+    template = _GAP.join(f"{{{at}:{sides[at]}{width}}}" for at, width in widths.items())
+    total = _total(widths)
+
     def lines(row: list[str], number: int = -1, at_bottom: bool = False) -> Iterator[str]:
+        if not block.bold and _is_plain(row) and len(line := template.format(*row)) == total:
+            yield line.rstrip()  # nothing to escape, wrap or style, as in nearly every row
+            return
         cells = [_wrap(row[column], width) for column, width in widths.items()]
         height = max(map(len, cells))
         blanks = ([""] * (height - len(cell)) for cell in cells)
@@ -134,7 +147,7 @@ def _table(block: Table, widths: dict[int, int]) -> Iterator[str]:
         space = " " * (widths[column] - _width(text))
         return text + space if column in block.text_columns else space + text
 
-    rule = ("─" if "utf" in (sys.stdout.encoding or "").lower() else "-") * _total(widths)
+    rule = ("─" if "utf" in (sys.stdout.encoding or "").lower() else "-") * total
     yield from (style(line, bold=True) for line in lines(block.headers, at_bottom=True))
     yield rule
     yield from (line for number, row in enumerate(block.rows) for line in lines(row, number))

@@ -1,33 +1,19 @@
 """Read one side of an evaluation: every file that a user names, as recordings by id."""
 
 import os
-import re
 from collections import defaultdict
-from glob import has_magic
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from voxeval.converters.batches import Files
-from voxeval.converters.discovery import (
-    PathLike,
-    ending_of,
-    find_files,
-    folder_ids,
-    id_of,
-    ids_with_folders,
-    resolve,
-)
+from voxeval.converters.discovery import PathLike, ending_of, find_files, resolve
 from voxeval.converters.formats import uem
-from voxeval.converters.reader import Format
-from voxeval.converters.recognition import (
-    ENDINGS,
-    VAGUE_ENDINGS,
-    format_named,
-)
-from voxeval.converters.refusals import MEDIA_ENDINGS, binary_kind
+from voxeval.converters.ids import folder_ids, id_of, short_id
+from voxeval.converters.recognition import VAGUE_ENDINGS, format_named
+from voxeval.converters.side_files import Files
+from voxeval.converters.sorting import glob_ending, sorted_out
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, UnknownFormatError, a_few, located, quoted
 from voxeval.model.notes import Note
@@ -40,13 +26,7 @@ if TYPE_CHECKING:
 
 Side = Literal["reference", "hypothesis"]
 
-_AAPB_GUID = re.compile(r"cpb-aacip[-_](\d{1,4}[-_])?[0-9a-z]+")
-_ZOOM_CAPTIONS = ".cc.vtt"  # it lies beside the transcript, and names no speakers
-# Systems leave these beside their output, also when they fail to write any.
-_NEVER_LABELS = {
-    *MEDIA_ENDINGS,
-    *(".uem", ".log", ".err", ".png", ".jpg", ".svg", ".html", ".npy", ".npz", ".pt", ".ark"),
-}
+_PLACEHOLDER_IDS = "<NA>", "waveform"  # what pyannote writes for audio that has no name
 
 
 class Loaded(Struct):
@@ -85,7 +65,7 @@ def load(place: PathLike, options: Options, side: Side = "reference") -> Loaded:
     loaded = Loaded(os.fspath(place), named_outright=named_outright)
     name = options.reference_format if side == "reference" else options.hypothesis_format
     chosen = format_named(name, options.task) if name else None
-    offered, unread = (paths, {}) if named_outright else _sorted_out(place, paths, chosen)
+    offered, unread = (paths, {}) if named_outright else sorted_out(place, paths, chosen)
     files = Files(options, chosen, side)
     files.read(offered, named_outright)
     if named_outright and files.unread:
@@ -100,10 +80,42 @@ def load(place: PathLike, options: Options, side: Side = "reference") -> Loaded:
     _add_by_id(loaded, found, unread, options)
     loaded.recordings = with_tiers(loaded.recordings, options, side)
     loaded.notes += [Note(text, count) for text, count in files.notes.items()]
-    if notable:
-        names = a_few(path.name for path in notable)
-        loaded.notes.append(Note("files of no known format passed over", len(notable), (), names))
+    loaded.notes += _note_on(notable, "files of no known format passed over")
+    loaded.notes += _note_on(files.repeated, "files passed over for a fuller one of the same id")
     return loaded
+
+
+def _note_on(paths: list[Path], text: str) -> list[Note]:
+    return [Note(text, len(paths), quote=a_few(path.name for path in paths))] if paths else []
+
+
+def _add_by_id(
+    loaded: Loaded,
+    found: dict[Path, list[Recording]],
+    unread: dict[Path, InputError],
+    options: Options,
+) -> None:
+    names = {path.name for path in found} if unread else set()
+    paths = [*found, *(path for path in unread if path.name in names)]
+    folders = folder_ids(paths, resolve(loaded.name), options)
+    whole_ids: dict[str, str] = {}
+    for path, recordings in found.items():
+        origin = str(path)
+        for recording in recordings:
+            id = recording.id
+            if id in _PLACEHOLDER_IDS and len(recordings) == 1 and len(found) > 1:
+                id = folders.get(path) or id_of(path)
+            elif folders and not recording.id_is_written:
+                id = folders[path]
+            short = short_id(id, options)
+            if options.id_pattern and whole_ids.setdefault(short, id) != id:
+                raise InputError(
+                    f"--id-pattern makes {quoted(short)} of both {quoted(whole_ids[short])} and "
+                    f"{quoted(id)}; let it keep what tells them apart"
+                )
+            loaded.add(replace(recording, id=short, origin=origin), path)
+    for path, error in unread.items():
+        loaded.passed_over.setdefault(short_id(folders.get(path) or id_of(path), options), error)
 
 
 def with_tiers(found: dict[str, Recording], options: Options, side: Side) -> dict[str, Recording]:
@@ -112,23 +124,7 @@ def with_tiers(found: dict[str, Recording], options: Options, side: Side) -> dic
         return found
     from voxeval.converters.aligners.completion import completed
 
-    return completed(found, options, side == "reference", short_id)
-
-
-def short_id(id: str, options: Options) -> str:
-    """The part of an id by which the two sides pair. An id without that part stays whole."""
-    if options.id_pattern:
-        try:
-            found = re.search(options.id_pattern, id)
-        except (re.error, RecursionError, OverflowError):
-            raise InputError(
-                f"--id-pattern {quoted(options.id_pattern)} is not a regular expression; "
-                "'^[^.]+', for example, keeps what stands before the first dot"
-            ) from None
-        return (found and found[1 if found.re.groups else 0]) or id
-    # CLAMS pipelines add to file names at each step, so files go by the GUID in them.
-    guid = _AAPB_GUID.search(id) if options.task == ALIGNMENT else None
-    return guid[0].replace("_", "-") if guid else id
+    return completed(found, options, side == "reference")
 
 
 def load_uem(place: PathLike, options: Options) -> tuple[dict[str, list[Span]], list[Path]]:
@@ -136,7 +132,7 @@ def load_uem(place: PathLike, options: Options) -> tuple[dict[str, list[Span]], 
     spans: dict[str, list[Span]] = defaultdict(list)
     paths, named_outright = find_files(place)
     if not named_outright:
-        endings = {".uem", *_glob_ending(place)}
+        endings = {".uem", *glob_ending(place)}
         paths = [path for path in paths if ending_of(path.name) in endings]
     for path in paths:
         with located(path):
@@ -178,66 +174,3 @@ def load_annotations(path: PathLike) -> "dict[str, Annotation]":
     Gold alignment rows and aligned tokens are labelled by character range, as in `0-82`.
     """
     return {id: found.to_annotation() for id, found in load_speech(path).recordings.items()}
-
-
-def stored_files(place: PathLike) -> list[Path]:
-    """The files that `place` would be read from, if there are any."""
-    try:
-        paths, named_outright = find_files(place)
-    except InputError:
-        return []
-    return paths if named_outright else _sorted_out(place, paths, None)[0]
-
-
-def _sorted_out(
-    place: PathLike, paths: list[Path], chosen: Format | None
-) -> tuple[list[Path], dict[Path, InputError]]:
-    """Of a folder's files, those to read, and why each other that may hold labels is not read."""
-    endings = {path: ending_of(path.name) for path in paths}
-    present = set(endings.values()) - _NEVER_LABELS
-    wanted = {*ENDINGS, *_glob_ending(place)}
-    if chosen:
-        wanted = present.intersection(chosen.endings) or present
-    offered, unread = [], {}
-    for path, ending in endings.items():
-        if ending == ".vtt" and path.name.lower().endswith(_ZOOM_CAPTIONS):
-            unread[path] = InputError(f"{path}: names no speakers; use Zoom's .transcript.vtt")
-        elif ending in wanted:
-            offered.append(path)
-        elif ending in present:
-            kind = binary_kind(b"", ending) or f"has an unknown ending; try the glob '*{ending}'"
-            unread[path] = InputError(f"{path}: {kind}")
-    return offered, unread
-
-
-def _glob_ending(place: PathLike) -> list[str]:
-    """The ending that a glob such as `*.out` asks for."""
-    ending = ending_of(Path(place).name)
-    return [ending] if ending and has_magic(str(place)) and not has_magic(ending) else []
-
-
-def _add_by_id(
-    loaded: Loaded,
-    found: dict[Path, list[Recording]],
-    unread: dict[Path, InputError],
-    options: Options,
-) -> None:
-    names = {path.name for path in found} if unread else set()
-    paths = [*found, *(path for path in unread if path.name in names)]
-    folders = folder_ids(paths, resolve(loaded.name))
-    if not folders and options.task == ALIGNMENT:
-        folders = ids_with_folders(paths)
-    whole_ids: dict[str, str] = {}
-    for path, recordings in found.items():
-        origin = str(path)
-        for recording in recordings:
-            id = recording.id if recording.id_is_written or not folders else folders[path]
-            short = short_id(id, options)
-            if options.id_pattern and whole_ids.setdefault(short, id) != id:
-                raise InputError(
-                    f"--id-pattern makes {quoted(short)} of both {quoted(whole_ids[short])} and "
-                    f"{quoted(id)}; let it keep what tells them apart"
-                )
-            loaded.add(replace(recording, id=short, origin=origin), path)
-    for path, error in unread.items():
-        loaded.passed_over.setdefault(short_id(folders.get(path) or id_of(path), options), error)

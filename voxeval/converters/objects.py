@@ -6,8 +6,16 @@ from datetime import timedelta
 from numbers import Real
 from typing import Any
 
-from voxeval.converters.parsing.headings import column_places
-from voxeval.converters.parsing.values import as_text, clean_name, seconds, span, speaker_name
+from voxeval.converters.milliseconds import in_seconds
+from voxeval.converters.parsing.headings import column_places, names_a_unit
+from voxeval.converters.parsing.values import (
+    as_text,
+    clean_name,
+    has_unit,
+    seconds,
+    span,
+    speaker_name,
+)
 from voxeval.model.errors import InputError, located, quoted
 from voxeval.model.options import ALIGNMENT, Options
 from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
@@ -61,9 +69,9 @@ def recording(given: Any, options: Options) -> Recording:
     if hasattr(given, "itertracks"):
         return Recording.from_annotation(given.uri or _NO_ID, given)
     if _is_frame(given):
-        rows: Iterable[Any] = _frame_rows(given, options)
+        rows: list[Any] = _frame_rows(given, options)
     elif isinstance(given, Iterable) and not isinstance(given, bytes | Mapping):
-        rows = given
+        rows = list(given)
     else:
         raise TypeError(
             f"expected a path, Annotation, DataFrame, list or dict, not {type(given).__name__}"
@@ -72,7 +80,19 @@ def recording(given: Any, options: Options) -> Recording:
     for number, row in enumerate(rows, 1):
         with located("item", number):
             utterances.append(_utterance(row, options))
-    return Recording.from_utterances(_NO_ID, utterances)
+    found = Recording.from_utterances(_NO_ID, utterances, unit_is_written=_gives_unit(given, rows))
+    return in_seconds([found], options)[0]
+
+
+def _gives_unit(given: Any, rows: list[Any]) -> bool:
+    if _is_frame(given):
+        start = column_places(map(str, given.columns))["start"][0]
+        if names_a_unit(str(given.columns[start])):
+            return True
+        times = given.iloc[:1, start].tolist()
+    else:
+        times = [next(iter(row)) for row in rows[:1]]
+    return any(isinstance(time, timedelta) or has_unit(time) for time in times)
 
 
 def _utterance(row: Any, options: Options) -> Utterance:

@@ -9,7 +9,7 @@ MEDIA_ENDINGS = {
     *(".mp4", ".mkv", ".mov", ".avi", ".webm"),
 }
 
-_SOUND = "is audio or video; voxeval scores labels, so name the file that your system made from it"
+_SOUND = "is audio or video, and so is not text; name the labels that your system made from it"
 _DOCUMENT = (
     "is a word processor's document; save it as plain text (.txt), "
     "or download the transcript as .vtt"

@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
-from voxeval.converters.discovery import ending_of, id_of
+from voxeval.converters.discovery import ending_of
+from voxeval.converters.ids import id_of
 from voxeval.converters.parsing.decoding import decode
 from voxeval.converters.parsing.json_values import first_json_value
 from voxeval.model.errors import InputError

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from voxeval.converters.milliseconds import check_same_unit
 from voxeval.metrics.measure import Measured, cost, measure
 from voxeval.metrics.metric import Metric
 from voxeval.metrics.registry import find_metric, metrics_for
@@ -114,6 +115,7 @@ def _pairs(corpus: Corpus, system: System) -> list[Pair]:
     for session in corpus.sessions:
         reference = session.reference
         hypothesis = system.hypotheses.get(session.id) or Recording.from_turns(session.id)
+        check_same_unit(reference, hypothesis)
         if transcribes and hypothesis.transcript is None:  # it has missed every word here
             hypothesis = replace(hypothesis, transcript=[], untimed=untimed and hypothesis.is_empty)
         if options.anonymize:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
-from voxeval.converters.aligners.items import Item, tier_of
+from voxeval.converters.aligners.labels import Item, tier_of
 from voxeval.converters.parsing.values import clean_name
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, a_few, quoted

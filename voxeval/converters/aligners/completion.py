@@ -1,33 +1,31 @@
 """The step that files and Python objects share: each recording gets the one tier that is scored."""
 
-from collections.abc import Callable
 from itertools import groupby
 from math import nan
 
 from msgspec.structs import replace
 
 from voxeval.converters.aligners.choice import asked_kind
-from voxeval.converters.aligners.items import Item, tier_of
+from voxeval.converters.aligners.labels import Item, tier_of
 from voxeval.converters.aligners.transcripts import with_texts
-from voxeval.converters.discovery import ending_of, find_files, id_of, resolve
+from voxeval.converters.discovery import ending_of, find_files, resolve
+from voxeval.converters.ids import id_of, short_id
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located
 from voxeval.model.options import Options
-from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
+from voxeval.model.recording import NO_LENGTH, UNATTRIBUTED, Recording, Utterance
 
 Recordings = dict[str, Recording]
 
 
-def completed(
-    recordings: Recordings, options: Options, is_gold: bool, short_id: Callable[[str, Options], str]
-) -> Recordings:
+def completed(recordings: Recordings, options: Options, is_gold: bool) -> Recordings:
     """Make tiers of transcripts, and attach `--transcript` and `--phone-map`."""
     found = {
         id: own if own.tiers else _from_transcript(own, options, is_gold)
         for id, own in recordings.items()
     }
     if options.transcript:
-        _add_texts(found, options, options.transcript, short_id)
+        _add_texts(found, options, options.transcript)
     if options.phone_map and is_gold:
         _add_phone_map(found, options, options.phone_map)
     return found
@@ -53,7 +51,7 @@ def _from_transcript(recording: Recording, options: Options, is_gold: bool) -> R
         tracks = [(name, [(x.start, x.end, x.text or "") for _, x in run]) for name, run in runs]
     tier = tier_of(tracks, "words" if has_words or recording.captions else asked_kind(options))
     # Only the turns lost what has no length. The tier keeps it.
-    notes = [note for note in recording.notes if not note.text.startswith("zero-length turns")]
+    notes = [note for note in recording.notes if note.text != NO_LENGTH]
     return Recording.from_tier(
         recording.id, tier, notes, origin=recording.origin, id_is_written=recording.id_is_written
     )
@@ -65,9 +63,7 @@ def _words(line: Utterance) -> list[Item]:
     return [(*(word.span or (nan, nan)), word.text.strip()) for word in line.words]
 
 
-def _add_texts(
-    recordings: Recordings, options: Options, place: str, short_id: Callable[[str, Options], str]
-) -> None:
+def _add_texts(recordings: Recordings, options: Options, place: str) -> None:
     paths, named_outright = find_files(place)
     texts = [path for path in paths if ending_of(path.name) in ("", ".txt", ".lab")]
     by_id = {short_id(id_of(path), options): path for path in texts or paths}

@@ -5,7 +5,7 @@ from math import isnan, nan
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from voxeval.converters.aligners.choice import from_tiers, role_of
-from voxeval.converters.aligners.items import Item, by_start
+from voxeval.converters.aligners.labels import Item, by_start
 from voxeval.converters.aligners.speaker_tiers import from_speaker_tiers
 from voxeval.converters.parsing.values import span
 from voxeval.converters.source import Source

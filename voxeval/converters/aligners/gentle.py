@@ -6,7 +6,7 @@ from math import nan
 from msgspec import Struct
 
 from voxeval.converters.aligners.choice import asked_kind
-from voxeval.converters.aligners.items import Item, tier_of
+from voxeval.converters.aligners.labels import Item, tier_of
 from voxeval.converters.parsing.json_values import shaped
 from voxeval.converters.parsing.values import Name, Time, as_text, character_range, seconds, span
 from voxeval.converters.source import Source

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from voxeval.converters.aligners.choice import from_tiers
-from voxeval.converters.aligners.items import Item, by_start
+from voxeval.converters.aligners.labels import Item, by_start
 from voxeval.converters.parsing.table import SEPARATORS, split_records
 from voxeval.converters.parsing.values import span
 from voxeval.converters.source import Source

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from voxeval.converters.aligners.choice import from_tiers
-from voxeval.converters.aligners.items import Item, by_start
+from voxeval.converters.aligners.labels import Item, by_start
 from voxeval.converters.parsing.json_values import shaped
 from voxeval.converters.parsing.values import Name, Time, as_text, span
 from voxeval.converters.source import Source

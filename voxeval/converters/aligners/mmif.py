@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from math import nan
 
-from voxeval.converters.aligners.items import never_backwards, tier_of
+from voxeval.converters.aligners.labels import never_backwards, tier_of
 from voxeval.converters.aligners.mmif_graph import Annotation, Graph, Properties, View
 from voxeval.converters.aligners.mmif_times import Clock
 from voxeval.converters.parsing.values import MAX_OFFSET, as_text, character_range

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from math import isnan
 
 from voxeval.converters.aligners.choice import role_of
-from voxeval.converters.aligners.items import Item, is_silence, is_speech
+from voxeval.converters.aligners.labels import Item, is_silence, is_speech
 from voxeval.converters.parsing.timed_words import SpokenWord, passages, turns
 from voxeval.converters.parsing.values import clean_name, speaker_name
 from voxeval.converters.source import Source

@@ -11,7 +11,7 @@ from operator import le
 from msgspec import Struct
 
 from voxeval.converters.aligners.choice import from_tiers
-from voxeval.converters.aligners.items import Item, by_start
+from voxeval.converters.aligners.labels import Item, by_start
 from voxeval.converters.parsing.values import span
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located, quoted

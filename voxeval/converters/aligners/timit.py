@@ -2,7 +2,7 @@
 
 from voxeval.converters.aligners.choice import from_tiers
 from voxeval.converters.aligners.folders import kind_by_ending
-from voxeval.converters.aligners.items import Item, by_start
+from voxeval.converters.aligners.labels import Item, by_start
 from voxeval.converters.parsing.values import span
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located, quoted

@@ -1,21 +1,20 @@
-"""A JSON list of timed words with no speakers: ctc-forced-aligner, Qwen3, ElevenLabs' aligner."""
+"""A JSON list of timed words with no speakers: ctc-forced-aligner, Qwen3, ElevenLabs, Vosk."""
 
 from math import isnan, nan
-from statistics import median
 from typing import Any
 
 from msgspec import Struct
 
 from voxeval.converters.aligners.choice import asked_kind
-from voxeval.converters.aligners.items import Item, never_backwards, tier_of
+from voxeval.converters.aligners.labels import Item, never_backwards, tier_of
+from voxeval.converters.parsing.headings import columns_named
 from voxeval.converters.parsing.json_values import shaped
 from voxeval.converters.parsing.values import Name, Time, as_text, seconds
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located
 from voxeval.model.recording import Recording
 
-_LISTS = "words", "items", "segments"
-_LONGEST_WORD = 10  # seconds
+_LISTS = "words", "items", "segments", "result"
 
 
 class _Word(Struct):
@@ -34,7 +33,8 @@ def matches(source: Source) -> bool:
     keys = {key for word in words[:20] if isinstance(word, dict) for key in word}
     has_times = keys >= {"start", "end"} or keys >= {"start_time", "end_time"}
     has_speakers = any(key.startswith(("speaker", "spk")) for key in keys)
-    return has_times and bool(keys & {"text", "word"}) and not (has_speakers or "words" in keys)
+    is_segment = has_speakers or "words" in keys or "recording" in columns_named(keys)
+    return has_times and bool(keys & {"text", "word"}) and not is_segment
 
 
 def read(source: Source) -> list[Recording]:
@@ -45,13 +45,12 @@ def read(source: Source) -> list[Recording]:
     for number, word in enumerate(words, 1):
         with located("word", number):
             items.append(_item(shaped(word, _Word)))
-    _refuse_milliseconds([item for item in items if not isnan(item[0])])
     tier, notes = never_backwards(tier_of([("", items)], asked_kind(source.options)))
     return [Recording.from_tier(source.id, tier, notes)]
 
 
 def _words(value: Any) -> list[Any] | None:
-    lists = (value.get(key) for key in _LISTS) if isinstance(value, dict) else ()
+    lists = (value.get(key) for key in _LISTS) if isinstance(value, dict) else [value]
     return next((found for found in lists if isinstance(found, list)), None)
 
 
@@ -64,14 +63,3 @@ def _item(word: _Word) -> Item:
     if any(time is None or (isinstance(time, float) and isnan(time)) for time in (start, end)):
         return nan, nan, as_text(text)
     return seconds(start), seconds(end), as_text(text).strip()
-
-
-def _refuse_milliseconds(items: list[Item]) -> None:
-    if not items or any(start % 1 or end % 1 for start, end, _ in items):
-        return
-    length = median((end - start) / max(len(text.split()), 1) for start, end, text in items)
-    if length > _LONGEST_WORD:
-        raise InputError(
-            f"its words would last {length:g} s each, so its times seem to be milliseconds; "
-            "write seconds"
-        )

@@ -3,7 +3,10 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from itertools import pairwise
+
+from msgspec.structs import replace
 
 from voxeval.converters.parsing.cues import TIMING, Cue, cues_of
 from voxeval.converters.parsing.json_values import first_json_value
@@ -11,6 +14,7 @@ from voxeval.converters.parsing.records import needs_speakers
 from voxeval.converters.parsing.values import clean_name, is_capitalised, speaker_name
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located
+from voxeval.model.notes import Note, counted
 from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
 
@@ -22,8 +26,10 @@ _MARKUP = re.compile(
     r"|\{\\[^{}]*\}",  # a position, such as {\an8}
     re.IGNORECASE,
 )
+_HIGHLIGHT = re.compile(r"<[ub]>|<font ")
 _ENTITY = re.compile(r"&#?\w{1,8};")
 _DIALOGUE_MARK = re.compile(r"(?:[-–—]|>>+)(?!\d)\s*")
+_SOUND = re.compile(r"\[.*\]|\(.*\)|♪.*|")
 _PREFIX = re.compile(r"(.{1,200}?)(?::(?:\s|$)|：)")
 _BRACKETED = re.compile(r"\(((?:[^()]|\([^()]*\)){1,80})\)(?!:)\s*|\[([^\[\]]{1,80})\](?!:)\s*")
 _NOBODY = ("(unattributed)", "speaker ?")  # VoxTerm's and whisper.cpp's
@@ -43,14 +49,19 @@ def matches(source: Source) -> bool:
 def read(source: Source) -> list[Recording]:
     has_tags = _VOICE.search(source.text) is not None
     cues = [cue for cue in cues_of(source.lines, is_teams=has_tags) if cue.lines]
-    if "<u>" in source.text:
+    if _HIGHLIGHT.search(source.text):
         cues = _without_highlights(cues)
+    if "><c>" in source.text:
+        cues = _without_rolled_lines(cues)
     voices_of = _way_of_naming(cues, source, has_tags)
     utterances = []
     for cue in cues:
         with located("line", cue.line_number):
             voices = voices_of(cue.lines)
         utterances += [Utterance(cue.start, cue.end, name, text) for name, text in voices]
+    notes: list[Note] = []
+    if not has_tags and source.options.task != ALIGNMENT:
+        utterances, notes = _with_names_carried_on(utterances)
     named = sum(utterance.speaker != UNATTRIBUTED for utterance in utterances)
     # In alignment an occasional `ANCHOR:` stays, since the aligner was given it as text too.
     least_named = 0.5 if source.options.task == ALIGNMENT and not has_tags else _LEAST_NAMED
@@ -61,18 +72,35 @@ def read(source: Source) -> list[Recording]:
                 "use the .transcript.vtt of the same recording"
             )
         utterances = [Utterance(c.start, c.end, UNATTRIBUTED, _plain(c.lines)) for c in cues]
-    return [Recording.from_utterances(source.id, utterances, captions=True, unit_is_written=True)]
+    recording = Recording.from_utterances(source.id, utterances, notes=notes)
+    return [replace(recording, captions=True, unit_is_written=True)]
+
+
+def _with_names_carried_on(cues: list[Utterance]) -> tuple[list[Utterance], list[Note]]:
+    """Subtitlers name a speaker only at a change. Zoom and WhisperX name one in every cue."""
+    names = [cue.speaker for cue in cues if cue.speaker != UNATTRIBUTED]
+    only_at_changes = all(before != name for before, name in pairwise(names))
+    come_again = len(names) > 3 and len(set(names)) <= len(names) / 2
+    if not (only_at_changes and come_again and len(names) < 0.75 * len(cues)):
+        return cues, []
+    filled, speaker = [], UNATTRIBUTED
+    for cue in cues:
+        speaker = speaker if cue.speaker == UNATTRIBUTED else cue.speaker
+        filled.append(cue if _SOUND.fullmatch(cue.text or "") else replace(cue, speaker=speaker))
+    count = sum(new != old for new, old in zip(filled, cues, strict=True))
+    return filled, counted("cues without a name, given to the speaker before them", count)
 
 
 def _without_highlights(cues: list[Cue]) -> list[Cue]:
-    """WhisperX can repeat a cue once for each word, with that word underlined. Join those."""
+    """WhisperX and stable-ts can repeat a cue for each word, with that word marked. Join those."""
     joined: list[Cue] = []
-    last_text, reached = "", 0  # where the underlining has come to
+    last_text, reached = "", 0  # how far in the text the mark has come
     for cue in cues:
         written, text = " ".join(cue.lines), _plain(cue.lines)
-        place = written.find("<u>") + 1
-        is_finished = reached and " ".join(joined[-1].lines).endswith("</u>")
-        goes_on = place > reached or (reached and not place)  # a pause has no underlining
+        mark = _HIGHLIGHT.search(written)
+        place = mark.start() + 1 if mark else 0
+        is_finished = reached and " ".join(joined[-1].lines).endswith(("</u>", "</b>", "</font>"))
+        goes_on = place > reached or (reached and not place)  # a pause has no mark
         if joined and text == last_text and goes_on and not is_finished:
             joined[-1].end, joined[-1].lines = cue.end, cue.lines
             reached = place or reached
@@ -82,6 +110,16 @@ def _without_highlights(cues: list[Cue]) -> list[Cue]:
     return joined
 
 
+def _without_rolled_lines(cues: list[Cue]) -> list[Cue]:
+    """YouTube's automatic captions show each line again, above the next one."""
+    last = ""
+    for cue in cues:
+        is_repeated = cue.lines[0] == last
+        last = _plain(cue.lines[-1:])
+        cue.lines = cue.lines[1:] if is_repeated else cue.lines
+    return [cue for cue in cues if cue.lines]
+
+
 def _way_of_naming(
     cues: list[Cue], source: Source, has_tags: bool
 ) -> Callable[[list[str]], _Voices]:
@@ -89,14 +127,15 @@ def _way_of_naming(
         return _by_tags
     if _is_teams_text(cues, source):
         return lambda lines: [(speaker_name(lines[0]), _plain(lines[1:]))]
-    texts = [text for cue in cues for text in _speeches(cue.lines)]
+    names = {_split_prefix(_speeches(cue.lines[:1], ())[0])[0] for cue in cues} - {""}
+    texts = [text for cue in cues for text in _speeches(cue.lines, names)]
     prefixes = Counter(_split_prefix(text)[0] for text in texts)
     with_prefix = len(texts) - prefixes[""]
     # `(laughs)` opens a cue now and then, and `(music)` fills it; a name opens most cues.
     in_brackets = sum(all(_split_brackets(text)) for text in texts)
     if 2 * in_brackets > len(texts) and in_brackets > with_prefix:
         return lambda lines: [_by_brackets(_plain(lines))]
-    return lambda lines: [_by_prefix(text, prefixes) for text in _speeches(lines)]
+    return lambda lines: [_by_prefix(text, prefixes) for text in _speeches(lines, names)]
 
 
 def _is_teams_text(cues: list[Cue], source: Source) -> bool:
@@ -109,14 +148,14 @@ def _is_teams_text(cues: list[Cue], source: Source) -> bool:
     return is_name_like and len(names) > 0.9 * len(cues)
 
 
-def _speeches(lines: list[str]) -> list[str]:
-    """A cue's text. In subtitles, a line that opens with a dash is somebody else's."""
+def _speeches(lines: list[str], names: Container[str]) -> list[str]:
+    """A cue's text, cut where a line opens with one of `names`, or with a dash and any name."""
     speeches: list[list[str]] = []
     for line in lines:
         text = _plain([line])
         mark = _DIALOGUE_MARK.match(text)
         text = text[mark.end() :] if mark else text
-        if not speeches or (mark and _PREFIX.match(text)):
+        if not speeches or (mark and _PREFIX.match(text)) or _split_prefix(text)[0] in names:
             speeches.append([])
         speeches[-1].append(text)
     return [" ".join(speech) for speech in speeches]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
-from voxeval.converters.loading import short_id
+from voxeval.converters.ids import short_id
 from voxeval.converters.parsing.table import SEPARATORS, split_records
 from voxeval.converters.parsing.values import clean_name
 from voxeval.converters.source import Source

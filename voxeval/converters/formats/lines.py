@@ -31,8 +31,11 @@ _SHERPA_LINE = re.compile(rf"^ *{_TIME} -- {_TIME} \S+ *$", re.MULTILINE)
 _SPACED_FIELDS = re.compile(r"(\S+?),?\s+(?:--?\s+)?(\S+?),?(?:\s+(.*))?")
 _SPACED_HEADER = re.compile(r" *start +end( +(speaker|label))?( +text)? *", re.IGNORECASE)
 _WHISPERX_LABEL = re.compile(r"^\[\[(.*?)\]\](.*)")
-_NAME_AND_TEXT = re.compile(r"((?i:speaker|spk) \d+\b|\S+)[:\s]*(.*)")
-_CLUSTER = re.compile(r"\W*[^\W\d]*[_ -]?\d+\W*|None")  # such as SPEAKER_00
+_NAME_AND_TEXT = re.compile(r"((?i:speaker|spk) (?:\d+|[A-Z])\b|\S+)[:\s]*(.*)")
+_NAME_AND_COLON = re.compile(r"((?:[^\s:\[]+ ){0,3}[^\s:\[]+): +([^\t]*)")
+_THIRD_NUMBER = re.compile(r"(\d+(?:\.\d+)?)\s+[^\s\d]")
+_SCORED = re.compile(r"(.*\S)\s+(?:-\d+|[01])\.\d\d+")
+_CLUSTER = re.compile(r"\W*[^\W\d]*[_ -]?\d+\W*|Speaker [A-Z]|None")  # such as SPEAKER_00
 
 _Said = tuple[str, str | None]  # the speaker and the text
 
@@ -67,11 +70,14 @@ def read(source: Source) -> list[Recording]:
             times[number] = span(start, end)
             labels.append(typed_cell(label))
         unit_is_written = unit_is_written or has_unit(start)
+    labels = _without_numbers(labels)
     if source.options.task == ALIGNMENT:
         texts = (_WHISPERX_LABEL.sub(r"\2", label.split("\t")[-1], 1) for label in labels)
         said: list[_Said] = [(UNATTRIBUTED, text) for text in texts]
     else:
-        said = _tabbed_speakers(labels) if has_tabs else _spaced_speakers(labels)
+        said = _before_colons(labels) or (_tabbed_speakers if has_tabs else _spaced_speakers)(
+            labels
+        )
         if labels and not said:
             if needs_speakers(source):
                 raise no_speakers("write each line as start, end and speaker, with tabs between")
@@ -100,6 +106,28 @@ def _spaced(line: str) -> tuple[str, str, str]:
     if not fields:
         raise InputError("has only one field; expected start, end and speaker")
     return fields[1], fields[2], fields[3] or ""
+
+
+def _without_numbers(labels: list[str]) -> list[str]:
+    """A number after every label is a confidence. One before every label is a third time."""
+    firsts = [_THIRD_NUMBER.match(label) for label in labels]
+    if all(firsts) and any(found and float(found[1]) % 1 for found in firsts):
+        raise InputError(
+            "its lines open with three numbers, so its start and end are unclear; "
+            "save it as a table with a header row that names the columns"
+        )
+    scores = [found[1] for label in labels if (found := _SCORED.fullmatch(label))]
+    return scores if len(scores) == len(labels) else labels
+
+
+def _before_colons(labels: list[str]) -> list[_Said]:
+    """From `Ada Reed: tea`. Nothing if labels repeat, as `Guest: Ada` would, or have no colon."""
+    said = [found.groups() for label in labels if (found := _NAME_AND_COLON.fullmatch(label))]
+    names = {name for name, _ in said}
+    if not all(is_capitalised(name) for name in names if " " in name):
+        return []
+    are_speeches = len(said) == len(labels) and len(set(labels)) > 0.75 * len(labels)
+    return [(name, text) for name, text in said] if are_speeches and len(names) > 1 else []
 
 
 def _tabbed_speakers(labels: list[str]) -> list[_Said]:
@@ -139,7 +167,7 @@ def _spaced_speakers(labels: list[str]) -> list[_Said]:
 
 
 def _texts(cells: list[str]) -> list[str | None]:
-    """What follows the names is no text if it is all blank, or all numbers such as confidences."""
+    """What follows the names is no text if it is all blank, or all confidences."""
     if all(not cell or re.fullmatch(r"[01]\.\d+", cell) for cell in cells):
         return [None] * len(cells)
     return list(cells)

@@ -11,7 +11,12 @@ from msgspec import Struct
 
 from voxeval.converters.parsing.headings import column_places, columns_named, names_a_unit
 from voxeval.converters.parsing.json_values import first_json_value, shaped
-from voxeval.converters.parsing.records import needs_speakers, no_speakers, recordings_of
+from voxeval.converters.parsing.records import (
+    column_to_align,
+    needs_speakers,
+    no_speakers,
+    recordings_of,
+)
 from voxeval.converters.parsing.values import (
     Name,
     as_text,
@@ -23,12 +28,12 @@ from voxeval.converters.parsing.values import (
     typed_name,
 )
 from voxeval.converters.source import Source
-from voxeval.model.errors import InputError, UnknownFormatError, located
+from voxeval.model.errors import InputError, located
 from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
 
 _LIST_KEYS = ("segments", "utterances", "turns", "supervisions", "sentences")
-_KEYS_OF_PROGRAMS = {"confidence", "score", "words", "tokens", "avg_logprob", "language"}
+_KEYS_OF_PROGRAMS = {"confidence", "score", "words", "tokens", "avg_logprob", "language", "content"}
 
 _Record = dict[str, Any]
 
@@ -60,10 +65,9 @@ class _Layout:
         )
         if source.options.task == ALIGNMENT:
             self.typed = False
-            if "text" not in places and "label" not in places:
-                raise UnknownFormatError("its segments have no `text` to align")
-            if "text" not in places:
-                self.keys["text"] = self.keys["label"]
+            self.keys["text"] = self.keys[column_to_align(places, source.options)]
+            if self.keys.get("speaker") == self.keys["text"]:  # `label` can be either
+                del self.keys["speaker"]
         elif "speaker" not in places and needs_speakers(source):
             raise no_speakers("give each segment a `speaker`")
 

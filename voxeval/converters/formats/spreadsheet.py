@@ -2,7 +2,12 @@
 
 from collections import defaultdict
 
-from voxeval.converters.parsing.records import needs_speakers, no_speakers, recordings_of
+from voxeval.converters.parsing.records import (
+    column_to_align,
+    needs_speakers,
+    no_speakers,
+    recordings_of,
+)
 from voxeval.converters.parsing.table import Row, find_header, read_table
 from voxeval.converters.parsing.values import clean_name, speaker_name, typed_cell, typed_name
 from voxeval.converters.source import Source
@@ -25,15 +30,14 @@ def read(source: Source) -> list[Recording]:
     is_alignment = source.options.task == ALIGNMENT
     if "speaker" not in table.units and needs_speakers(source):
         raise no_speakers("head their column `speaker`")
-    if is_alignment and not table.units.keys() & {"text", "label"}:
-        raise UnknownFormatError("has no text to align; head its column `text`")
+    column = column_to_align(table.units, source.options) if is_alignment else ""
     utterances: dict[str, list[Utterance]] = defaultdict(list)
     for number, row in table.rows.items():
         with located("line", number):
             id = clean_name(typed_cell(row.get("recording", "")))
             if not id and "recording" in row:
                 raise InputError("names no recording; fill that column in every row")
-            said = _aligned(row) if is_alignment else _spoken(row)
+            said = _aligned(row, column) if is_alignment else _spoken(row)
             utterances[id].append(Utterance(*table.times(row), *said))
     return recordings_of(
         source, utterances, typed=not is_alignment, unit_is_written=table.unit_is_written
@@ -45,7 +49,6 @@ def _spoken(row: Row) -> tuple[str, str | None]:
     return speaker, typed_cell(row["text"]) if "text" in row else None
 
 
-def _aligned(row: Row) -> tuple[str, str]:
-    if "text" in row:
-        return speaker_name(row.get("speaker")), typed_cell(row["text"])
-    return UNATTRIBUTED, typed_cell(row["label"])
+def _aligned(row: Row, column: str) -> tuple[str, str]:
+    speaker = None if column == "label" else row.get("speaker")  # `label` is a speaker heading too
+    return speaker_name(speaker), typed_cell(row[column])

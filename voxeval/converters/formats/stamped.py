@@ -14,7 +14,9 @@ from voxeval.model.recording import Recording, Utterance
 
 _ZOOM_STAMP = re.compile(r"^ *\[([^\n]{0,200})\] \d\d?:\d\d:\d\d *$", re.MULTILINE)
 _TEAMS_STAMP = re.compile(r"^ *([^\W\d][^\n\t]{0,200}?)(?: {2,8}|\t)(?:\d\d?:){1,2}\d\d *$", re.M)
-_TEAMS_NOTICE = re.compile(r"^.{1,200} (?:started|stopped) transcription *$", re.MULTILINE)
+_TEAMS_NOTICE = re.compile(
+    r"^(?:.{1,200} (?:started|stopped) transcription|Transcribed by \S*otter\.ai) *$", re.MULTILINE
+)
 
 
 def matches(source: Source) -> bool:

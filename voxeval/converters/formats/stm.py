@@ -13,9 +13,9 @@ from voxeval.model.units import Span
 _UNSCORED = "IGNORE_TIME_SEGMENT_IN_SCORING"
 _GAP = re.compile("inter_?segment_gap", re.IGNORECASE)  # in NIST's pseudo-speakers for silence
 _EXCLUDED = "excluded_region"
-_LABEL = re.compile(r"^<(?!unk>)[^<>\s]*>(\s+|$)", re.IGNORECASE)  # `<unk>` is a word
+_LABEL = re.compile(r"^<(?!unk>)(?:[^<>\s]|(?<=,) )*>(\s+|$)", re.IGNORECASE)  # `<unk>` is a word
 _PIECE = re.compile(r"([{}/])")
-_LINE = re.compile(r" *[^\s\d]\S* +[\dAB] +\S+ +\d+\.\d+ +\d+\.\d+( |$)")
+_LINE = re.compile(r"\s*[^\s\d]\S*\s+[\dAB]\s+\S+(\s+\d+\.\d+){2}(\s|$)")
 
 
 def matches(source: Source) -> bool:

@@ -1,11 +1,15 @@
 """Bytes to text."""
 
 import codecs
+import re
 
 from voxeval.model.errors import InputError, UnknownFormatError, quoted
 from voxeval.model.notes import Note
 
 _BYTE_ORDER_MARKS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
+_WORD = re.compile(rb"[A-Za-z\x80-\xff][@-~\x80-\xff]*")
+_NOT_ONLY_ACCENTS = re.compile(rb"\0|[\x80-\xff]{2}")  # as in UTF-8, UTF-16 and other scripts
+_LATIN_PAGES = "cp1252", "cp1250", "cp1254", "cp1257", "iso8859-2"
 _NOT_TEXT = "is not text; save it as UTF-8, or name its encoding with --encoding"
 
 
@@ -47,7 +51,18 @@ def _detected(data: bytes) -> str:
     import chardet
 
     era = chardet.EncodingEra.MODERN_WEB  # without the code pages of DOS and of mainframes
-    return chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"] or ""
+    sample = data if b"\0" in data else _words_beyond_ascii(data)  # UTF-16 has NULs
+    pages = None if _NOT_ONLY_ACCENTS.search(sample) else _LATIN_PAGES
+    found = chardet.detect(
+        sample, encoding_era=era, include_encodings=pages, max_bytes=len(sample) + 1
+    )
+    return found["encoding"] or ""
+
+
+def _words_beyond_ascii(data: bytes) -> bytes:
+    """Only these tell code pages apart. Times, keys and English words would outweigh them."""
+    parts = b" ".join(part for part in data.split() if not part.isascii())
+    return b"".join(word + b" " for word in _WORD.findall(parts) if not word.isascii())
 
 
 def _refuse_damaged_utf8(data: bytes) -> None:

@@ -25,6 +25,7 @@ SPELLINGS = {
         "word",
     ),
     "label": ("label",),  # a speaker in diarization, and a word in forced alignment
+    "phone": ("phone", "phoneme", "phones", "phonemes"),
     "recording": (
         *("sessionid", "session", "recordingid", "recording", "fileid", "file", "uri"),
         *("filename", "meetingid", "meeting"),

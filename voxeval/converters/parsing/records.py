@@ -1,20 +1,33 @@
 """The last step of every reader of rows, records or lines: utterances to recordings."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from msgspec.structs import replace
 
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, UnknownFormatError, quoted
 from voxeval.model.notes import Note, counted
-from voxeval.model.options import ALIGNMENT
+from voxeval.model.options import ALIGNMENT, Options
 from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
+
+_SILENCES = {"sil", "SIL", "<sil>", "silence", "Silence", "SILENCE", "nonspeech", "non-speech"}
 
 
 def needs_speakers(source: Source) -> bool:
     """Alignment and speech detection can do without."""
     return source.options.task != ALIGNMENT and "detection" not in source.options.metrics
+
+
+def column_to_align(columns: Collection[str], options: Options) -> str:
+    """Which of a table's columns, or of a record's keys, holds the words or the phones."""
+    from voxeval.converters.aligners.choice import asked_kind
+
+    wanted = ("phone", "text", "label") if asked_kind(options) == "phones" else ("text", "label")
+    if found := next((column for column in wanted if column in columns), None):
+        return found
+    remedy = "give --tier phones" if "phone" in columns else "call its column or key `text`"
+    raise UnknownFormatError(f"has no text to align; {remedy}")
 
 
 def no_speakers(remedy: str) -> InputError:
@@ -40,10 +53,12 @@ def recordings_of(
         listed: The only speakers that the file allows, if it lists them.
     """
     recordings = []
-    for id, own in utterances.items():
-        notes: list[Note] = []
+    for id, written in utterances.items():
+        own = [each for each in written if each.text or each.speaker not in _SILENCES]
+        notes = counted("turns labelled as silence, not read as speech", len(written) - len(own))
         if typed:
-            own, notes = _in_one_case(_blank_is_untranscribed(own), dict.fromkeys(listed))
+            own, joined = _in_one_case(_blank_is_untranscribed(own), dict.fromkeys(listed))
+            notes += joined
         recording = Recording.from_utterances(
             id or source.id,
             own,

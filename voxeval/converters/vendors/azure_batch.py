@@ -3,7 +3,6 @@
 from voxeval.converters.parsing.values import Name
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item, Segment
-from voxeval.converters.vendors.shared.recordings import Service
 from voxeval.converters.vendors.shared.responses import (
     AnyCase,
     any_case,
@@ -11,6 +10,7 @@ from voxeval.converters.vendors.shared.responses import (
     only_status,
     top,
 )
+from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.recording import Recording
 
 _SERVICE = Service("`diarization` (`diarizationEnabled` in older versions)")

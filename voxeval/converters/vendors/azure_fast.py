@@ -3,8 +3,8 @@
 from voxeval.converters.parsing.values import Name
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item, Segment
-from voxeval.converters.vendors.shared.recordings import MILLISECOND, Service
 from voxeval.converters.vendors.shared.responses import AnyCase, any_case, by_channel, top
+from voxeval.converters.vendors.shared.service import MILLISECOND, Service
 from voxeval.model.errors import InputError
 from voxeval.model.recording import Recording
 

@@ -9,13 +9,13 @@ from voxeval.converters.parsing.values import (
 )
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item
-from voxeval.converters.vendors.shared.recordings import Service
 from voxeval.converters.vendors.shared.responses import (
     by_channel,
     failed,
     top,
     unfinished,
 )
+from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.recording import Recording
 
 _SERVICE = Service("`diarize=true`")

@@ -3,7 +3,6 @@
 from voxeval.converters.parsing.values import Name, Time
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item
-from voxeval.converters.vendors.shared.recordings import Service
 from voxeval.converters.vendors.shared.responses import (
     AnyCase,
     any_case,
@@ -11,6 +10,7 @@ from voxeval.converters.vendors.shared.responses import (
     top,
     unfinished,
 )
+from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.recording import Recording
 
 _SERVICE = Service("`diarize=true`")

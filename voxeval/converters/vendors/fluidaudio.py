@@ -3,8 +3,8 @@
 from voxeval.converters.parsing.values import Name, Time
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Segment
-from voxeval.converters.vendors.shared.recordings import Service
 from voxeval.converters.vendors.shared.responses import AnyCase, any_case, top
+from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.recording import UNATTRIBUTED, Recording
 
 _SERVICE = Service("a diarization command")

@@ -9,8 +9,8 @@ from voxeval.converters.parsing.records import needs_speakers
 from voxeval.converters.parsing.values import Name, Time, clean_name
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item
-from voxeval.converters.vendors.shared.recordings import Service, no_word_times
 from voxeval.converters.vendors.shared.responses import AnyCase, any_case, failed, top, unfinished
+from voxeval.converters.vendors.shared.service import Service, no_word_times
 from voxeval.model.errors import InputError, located, quoted
 from voxeval.model.recording import Recording
 

@@ -9,11 +9,11 @@ from voxeval.converters.parsing.values import (
 )
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Segment
-from voxeval.converters.vendors.shared.recordings import Service
 from voxeval.converters.vendors.shared.responses import (
     failed,
     top,
 )
+from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.recording import Recording
 
 _SERVICE = Service("a diarizing model and `response_format=diarized_json`")

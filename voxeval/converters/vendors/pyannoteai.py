@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from voxeval.converters.parsing.values import Name, Time, speaker_name
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item, Segment
-from voxeval.converters.vendors.shared.recordings import Service
 from voxeval.converters.vendors.shared.responses import AnyCase, any_case, only_status, top
+from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import Recording
 

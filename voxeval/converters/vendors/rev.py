@@ -9,11 +9,11 @@ from voxeval.converters.parsing.values import (
 )
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item
-from voxeval.converters.vendors.shared.recordings import Service
 from voxeval.converters.vendors.shared.responses import (
     only_status,
     top,
 )
+from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.recording import Recording
 
 _SERVICE = Service("`skip_diarization` off")

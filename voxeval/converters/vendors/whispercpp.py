@@ -12,10 +12,10 @@ from voxeval.converters.parsing.values import (
 )
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Segment
-from voxeval.converters.vendors.shared.recordings import MILLISECOND, Service
 from voxeval.converters.vendors.shared.responses import (
     top,
 )
+from voxeval.converters.vendors.shared.service import MILLISECOND, Service
 from voxeval.model.errors import InputError
 from voxeval.model.recording import UNATTRIBUTED, Recording
 

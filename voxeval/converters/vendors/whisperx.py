@@ -5,17 +5,13 @@ from math import isnan
 from msgspec import Struct
 
 from voxeval.converters.aligners import word_list
+from voxeval.converters.parsing.headings import columns_named
 from voxeval.converters.parsing.json_values import shaped
-from voxeval.converters.parsing.values import (
-    Name,
-    Time,
-)
+from voxeval.converters.parsing.values import Name, Time
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item, Segment
-from voxeval.converters.vendors.shared.recordings import Service
-from voxeval.converters.vendors.shared.responses import (
-    top,
-)
+from voxeval.converters.vendors.shared.responses import top
+from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import Recording
 
@@ -45,6 +41,8 @@ class _Output(Struct):
 
 
 def matches(source: Source) -> bool:
+    if _saved_part(source):
+        return True
     output = top(source)
     if output.keys() & {"sessionid", "speakers"}:
         return False
@@ -62,6 +60,19 @@ def matches(source: Source) -> bool:
     )
 
 
+def _saved_part(source: Source) -> dict[str, object] | None:
+    """The output that a script means when it saves only the words, or only the segments."""
+    value = source.json_head[0] if source.keys and not source.json_head[1] else None
+    match value.get("words") if isinstance(value, dict) and "segments" not in value else value:
+        case [dict() as first, *_] if "recording" in columns_named(first):
+            return None
+        case [{"word": _, "start": _, "end": _, "speaker": _}, *_] as words:
+            return {"words": words}
+        case [{"start": _, "end": _, "words": [{"start": _}, *_]}, *_] as segments:
+            return {"segments": segments} if source.options.task == ALIGNMENT else None
+    return None
+
+
 def _is_whispers(segment: dict[str, object]) -> bool:
     other_speaker_key = any(key.startswith(("speaker", "spk")) for key in segment)
     if other_speaker_key and "speaker" not in segment:
@@ -70,7 +81,7 @@ def _is_whispers(segment: dict[str, object]) -> bool:
 
 
 def read(source: Source) -> list[Recording]:
-    output = shaped(source.json, _Output)
+    output = shaped(_saved_part(source) or source.json, _Output)
     segments = [
         Segment(each.start, each.end, each.speaker, each.text, _items(each.words))
         for each in output.segments or ()

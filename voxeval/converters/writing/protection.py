@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from voxeval.converters.loading import stored_files
+from voxeval.converters.sorting import stored_files
 from voxeval.model.errors import InputError
 
 _NEVER_LABELS = (".html", ".md", ".tex")

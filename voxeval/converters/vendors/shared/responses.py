@@ -55,14 +55,15 @@ def by_channel(pairs: Iterable[tuple[Name | None, T]]) -> dict[Name, list[T]]:
     return channels
 
 
-def failed(reason: object) -> InputError:
+def failed(reason: object, status: object = None) -> InputError:
     """`reason` is the service's own message, or an object or a list that holds it."""
     if isinstance(reason, list) and reason:
         reason = reason[-1]
     if isinstance(reason, dict):
         reason = reason.get("message", reason)
     said = f" ({quoted(reason, 160)})" if reason else ""
-    return InputError(f"the job failed{said}; run it again")
+    state = f" with the status {quoted(status)}" if status else ""
+    return InputError(f"the job failed{said}{state}; run it again")
 
 
 def unfinished(status: object = "pending") -> InputError:
@@ -74,7 +75,7 @@ def unfinished(status: object = "pending") -> InputError:
 def only_status(status: object, reason: object = None) -> InputError:
     """The error for a job's status object, saved in the place of its transcript."""
     if str(status).lower() in _FAILED:
-        return failed(reason or status)
+        return failed(reason, status)
     if str(status).lower() in _FINISHED:  # it may lie beside the transcript, and is passed over
         return UnknownFormatError("is only the status of a finished job; save the job's transcript")
     return unfinished(status)

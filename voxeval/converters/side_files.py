@@ -7,6 +7,7 @@ from pathlib import Path
 from voxeval.converters.checks import checked
 from voxeval.converters.reader import Format
 from voxeval.converters.recognition import VAGUE_ENDINGS, recognise, refuse_binary
+from voxeval.converters.sorting import fullest_first, repeats
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, UnknownFormatError, located
 from voxeval.model.options import Options
@@ -21,6 +22,7 @@ class Files:
     Attributes:
         recordings: Those of each file that was read.
         unread: Why a file turned out to have no known format.
+        repeated: Those that were not read, because a fuller file gives their recording.
         notes: How many files each note is about.
     """
 
@@ -28,9 +30,16 @@ class Files:
         self.options, self.chosen, self.side = options, chosen, side
         self.recordings: dict[Path, list[Recording]] = {}
         self.unread: dict[Path, InputError] = {}
+        self.repeated: list[Path] = []
         self.notes: Counter[str] = Counter()
 
     def read(self, paths: list[Path], named_outright: bool) -> None:
+        for group in fullest_first(paths):
+            repeated = repeats(group, self.recordings)
+            self.repeated += sorted(repeated)
+            self._read_group([path for path in group if path not in repeated], named_outright)
+
+    def _read_group(self, paths: list[Path], named_outright: bool) -> None:
         batch: list[Source] = []
         batch_format, size = None, 0
         for path in paths:
@@ -63,9 +72,7 @@ class Files:
         for index, source in enumerate(sources):
             try:
                 with located(source.path):
-                    own = together[index] if together else []
-                    if format and not together:
-                        own = format.read(source)
+                    own = together[index] if together else format.read(source) if format else []
                     own = checked(own, self.options) or [Recording.from_turns(source.id)]
             except UnknownFormatError as error:
                 self.unread[source.path] = error

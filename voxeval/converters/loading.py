@@ -81,7 +81,8 @@ def load(place: PathLike, options: Options, side: Side = "reference") -> Loaded:
     loaded.recordings = with_tiers(loaded.recordings, options, side)
     loaded.notes += [Note(text, count) for text, count in files.notes.items()]
     loaded.notes += _note_on(notable, "files of no known format passed over")
-    loaded.notes += _note_on(files.repeated, "files passed over for a fuller one of the same id")
+    repeated = sorted(files.repeated)
+    loaded.notes += _note_on(repeated, "files passed over for the JSON or RTTM of the same id")
     return loaded
 
 

@@ -30,14 +30,14 @@ class Files:
         self.options, self.chosen, self.side = options, chosen, side
         self.recordings: dict[Path, list[Recording]] = {}
         self.unread: dict[Path, InputError] = {}
-        self.repeated: list[Path] = []
+        self.repeated: set[Path] = set()
         self.notes: Counter[str] = Counter()
 
     def read(self, paths: list[Path], named_outright: bool) -> None:
-        for group in fullest_first(paths):
-            repeated = repeats(group, self.recordings)
-            self.repeated += sorted(repeated)
-            self._read_group([path for path in group if path not in repeated], named_outright)
+        first, later = fullest_first(paths, self.side)
+        self._read_group(first, named_outright)
+        self.repeated = repeats(later, self.recordings, self.side)
+        self._read_group([path for path in later if path not in self.repeated], named_outright)
 
     def _read_group(self, paths: list[Path], named_outright: bool) -> None:
         batch: list[Source] = []

@@ -1,13 +1,12 @@
 """Which files of a folder are read, and in what order."""
 
-from collections import defaultdict
 from glob import has_magic
 from pathlib import Path
 
 from voxeval.converters.discovery import PathLike, ending_of, find_files
 from voxeval.converters.ids import id_of
 from voxeval.converters.reader import Format
-from voxeval.converters.recognition import ENDINGS, VAGUE_ENDINGS
+from voxeval.converters.recognition import ENDINGS
 from voxeval.converters.refusals import MEDIA_ENDINGS, binary_kind
 from voxeval.model.errors import InputError
 from voxeval.model.recording import Recording
@@ -18,11 +17,17 @@ _NEVER_LABELS = {
     *MEDIA_ENDINGS,
     *(".uem", ".log", ".err", ".png", ".jpg", ".svg", ".html", ".npy", ".npz", ".pt", ".ark"),
 }
-_PLAIN_TEXT = (*VAGUE_ENDINGS, ".lab", ".ref", ".aud")
-# Whisper writes each result in all its formats, and corpora ship RTTM beside its TextGrids.
-_GIVES_WAY_TO = {
-    **dict.fromkeys((".vtt", ".srt", ".csv", ".tsv"), ".json"),
-    **dict.fromkeys((".textgrid", ".eaf"), ".rttm"),
+# A file gives way to one of the same id that has a fuller format. Corpora ship RTTM beside their
+# other forms, and Whisper writes each result in all its formats. But among references, a text
+# beside a JSON file may be its corrected copy, so there the user must choose.
+_BESIDE_RTTM = dict.fromkeys((".textgrid", ".eaf", ".lab", ".ref"), (".rttm",))
+_GIVES_WAY_TO: dict[str, dict[str, tuple[str, ...]]] = {
+    "reference": {**_BESIDE_RTTM},
+    "hypothesis": {
+        **_BESIDE_RTTM,
+        **dict.fromkeys((".vtt", ".srt", ".csv", ".tsv"), (".json",)),
+        **dict.fromkeys((".txt", ".aud"), (".json", ".rttm")),
+    },
 }
 
 
@@ -62,29 +67,28 @@ def glob_ending(place: PathLike) -> list[str]:
     return [ending] if ending and has_magic(str(place)) and not has_magic(ending) else []
 
 
-def fullest_first(paths: list[Path]) -> list[list[Path]]:
-    """The files in groups. A file of a later group may only repeat one of an earlier group."""
-    groups = defaultdict(list)
+def fullest_first(paths: list[Path], side: str) -> tuple[list[Path], list[Path]]:
+    """The files that are always read, and those that may only repeat one of them."""
+    groups: tuple[list[Path], list[Path]] = [], []
     for path in paths:
-        ending = ending_of(path.name)
-        groups[2 if ending in _PLAIN_TEXT else 1 if ending in _GIVES_WAY_TO else 0].append(path)
-    return [groups[rank] for rank in sorted(groups)]
+        groups[ending_of(path.name) in _GIVES_WAY_TO[side]].append(path)
+    return groups
 
 
-def repeats(paths: list[Path], read: dict[Path, list[Recording]]) -> set[Path]:
+def repeats(paths: list[Path], read: dict[Path, list[Recording]], side: str) -> set[Path]:
     """Those of `paths` whose recording has been read from a fuller file."""
-    if not read:
+    if not (paths and read):
         return set()
-    endings = defaultdict(set)  # by folder and id; an id written in a file holds in any folder
-    for path, recordings in read.items():
-        for each in recordings:
-            if not each.is_empty:
-                folder = None if each.id_is_written else path.parent
-                endings[folder, each.id].add(ending_of(path.name))
-    found = set()
-    for path in paths:
-        id, ending = id_of(path), ending_of(path.name)
-        others = endings[path.parent, id] | endings[None, id]
-        if others and (ending in _PLAIN_TEXT or _GIVES_WAY_TO[ending] in others):
-            found.add(path)
-    return found
+    # An id from a file's name holds only in its folder: each folder may have a `transcript.json`.
+    known = {
+        (None if recording.id_is_written else path.parent, recording.id, ending_of(path.name))
+        for path, recordings in read.items()
+        for recording in recordings
+        if not recording.is_empty
+    }
+    return {
+        path
+        for path in paths
+        for ending in _GIVES_WAY_TO[side][ending_of(path.name)]
+        if known & {(None, id_of(path), ending), (path.parent, id_of(path), ending)}
+    }

@@ -75,9 +75,8 @@ def read(source: Source) -> list[Recording]:
         texts = (_WHISPERX_LABEL.sub(r"\2", label.split("\t")[-1], 1) for label in labels)
         said: list[_Said] = [(UNATTRIBUTED, text) for text in texts]
     else:
-        said = _before_colons(labels) or (_tabbed_speakers if has_tabs else _spaced_speakers)(
-            labels
-        )
+        speakers_in = _tabbed_speakers if has_tabs else _spaced_speakers
+        said = _before_colons(labels) or speakers_in(labels)
         if labels and not said:
             if needs_speakers(source):
                 raise no_speakers("write each line as start, end and speaker, with tabs between")

@@ -116,8 +116,8 @@ def matches(source: Source) -> bool:
     keys = records[0].keys() if isinstance(records[0], dict) else set()
     columns = columns_named(keys)
     is_alone = records == [source.json_head[0]] and not source.json_head[1]
-    if is_alone and not columns & {"speaker", "text"}:  # many files give their own start and end
-        return False
+    if is_alone and not columns_named(keys - {"name"}) & {"speaker", "text"}:
+        return False  # many files give a name, a start and an end of their own
     return "start" in columns or {"session_id", "words"} <= keys
 
 

@@ -9,7 +9,7 @@ from voxeval.model.notes import Note
 _BYTE_ORDER_MARKS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 _WORD = re.compile(rb"[A-Za-z\x80-\xff][@-~\x80-\xff]*")
 _NOT_ONLY_ACCENTS = re.compile(rb"\0|[\x80-\xff]{2}")  # as in UTF-8, UTF-16 and other scripts
-_LATIN_PAGES = "cp1252", "cp1250", "cp1254", "cp1257", "iso8859-2"
+_LATIN_PAGES = "cp1252", "cp1250", "cp1254", "iso8859-2"
 _NOT_TEXT = "is not text; save it as UTF-8, or name its encoding with --encoding"
 
 

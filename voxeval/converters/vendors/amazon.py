@@ -5,20 +5,10 @@ from bisect import bisect_right
 from msgspec import Struct
 
 from voxeval.converters.parsing.json_values import shaped
-from voxeval.converters.parsing.values import (
-    Name,
-    Time,
-    clean_name,
-    seconds,
-)
+from voxeval.converters.parsing.values import Name, Time, clean_name, seconds
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item
-from voxeval.converters.vendors.shared.responses import (
-    AnyCase,
-    any_case,
-    only_status,
-    top,
-)
+from voxeval.converters.vendors.shared.responses import AnyCase, any_case, only_status, top
 from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.recording import Recording
 

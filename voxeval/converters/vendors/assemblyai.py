@@ -3,21 +3,15 @@
 from msgspec import Struct
 
 from voxeval.converters.parsing.json_values import shaped
-from voxeval.converters.parsing.values import (
-    Name,
-    Time,
-)
+from voxeval.converters.parsing.values import Name, Time
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item
-from voxeval.converters.vendors.shared.responses import (
-    by_channel,
-    only_status,
-    top,
-)
+from voxeval.converters.vendors.shared.responses import by_channel, only_status, saved_words, top
 from voxeval.converters.vendors.shared.service import MILLISECOND, Service
 from voxeval.model.recording import Recording
 
 _SERVICE = Service("`speaker_labels`", MILLISECOND)
+_SHORTEST_WORD = 10  # milliseconds
 
 
 class _Word(Struct):
@@ -40,11 +34,21 @@ class _Transcript(Struct):
 
 
 def matches(source: Source) -> bool:
-    return top(source).keys() >= {"audiourl", "status"}
+    return top(source).keys() >= {"audiourl", "status"} or bool(_only_words(source))
+
+
+def _only_words(source: Source) -> dict[str, object] | None:
+    match words := saved_words(source):
+        case [{"start": int(start), "end": int(end), "confidence": _, "speaker": _}, *_]:
+            texts = (word.get("text") if isinstance(word, dict) else None for word in words)
+            are_words = all(isinstance(text, str) and " " not in text for text in texts)
+            if are_words and end - start >= _SHORTEST_WORD:
+                return {"status": "completed", "words": words}
+    return None
 
 
 def read(source: Source) -> list[Recording]:
-    transcript = shaped(source.json, _Transcript)
+    transcript = shaped(_only_words(source) or source.json, _Transcript)
     if transcript.status.lower() != "completed":
         raise only_status(transcript.status, transcript.error)
     words = transcript.words or []

@@ -3,15 +3,13 @@
 from msgspec import Struct
 
 from voxeval.converters.parsing.json_values import shaped
-from voxeval.converters.parsing.values import (
-    Name,
-    Time,
-)
+from voxeval.converters.parsing.values import Name, Time
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item
 from voxeval.converters.vendors.shared.responses import (
     by_channel,
     failed,
+    saved_words,
     top,
     unfinished,
 )
@@ -51,11 +49,18 @@ def matches(source: Source) -> bool:
     match top(source):
         case {"results": {"channels": _}} | {"errcode": _}:
             return True
-    return top(source).keys() == {"requestid"}
+    return top(source).keys() == {"requestid"} or bool(_only_words(source))
+
+
+def _only_words(source: Source) -> dict[str, object] | None:
+    match words := saved_words(source):
+        case [{"punctuated_word": _} | {"speaker_confidence": _}, *_]:
+            return {"results": {"channels": [{"alternatives": [{"words": words}]}]}}
+    return None
 
 
 def read(source: Source) -> list[Recording]:
-    response = shaped(source.json, _Response)
+    response = shaped(_only_words(source) or source.json, _Response)
     if response.results is None:
         raise failed(response.err_msg or response.err_code) if response.err_code else unfinished()
     channels = by_channel(

@@ -43,7 +43,9 @@ class _Export(Struct):
 
 def matches(source: Source) -> bool:
     match top(source):
-        case {"segments": [{"start_ms": _}, *_]} | {"segments": [], "speakers": [{"id": _}, *_]}:
+        case {"segments": [{"start_ms": _, "speaker_id": _}, *_]}:
+            return True
+        case {"segments": [], "speakers": [{"id": _}, *_]}:
             return True
     return False
 

@@ -3,16 +3,10 @@
 from msgspec import Struct
 
 from voxeval.converters.parsing.json_values import shaped
-from voxeval.converters.parsing.values import (
-    Name,
-    Time,
-)
+from voxeval.converters.parsing.values import Name, Time
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Segment
-from voxeval.converters.vendors.shared.responses import (
-    failed,
-    top,
-)
+from voxeval.converters.vendors.shared.responses import failed, top
 from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.recording import Recording
 

@@ -3,17 +3,10 @@
 from msgspec import Struct
 
 from voxeval.converters.parsing.json_values import shaped
-from voxeval.converters.parsing.values import (
-    Name,
-    Time,
-)
+from voxeval.converters.parsing.values import Name, Time
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item
-from voxeval.converters.vendors.shared.responses import (
-    by_channel,
-    only_status,
-    top,
-)
+from voxeval.converters.vendors.shared.responses import by_channel, only_status, top
 from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.recording import Recording
 

@@ -6,15 +6,10 @@ from msgspec import Struct
 
 from voxeval.converters.parsing.json_values import shaped
 from voxeval.converters.parsing.table import Row, find_header, read_table
-from voxeval.converters.parsing.values import (
-    Name,
-    Time,
-)
+from voxeval.converters.parsing.values import Name, Time
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Segment
-from voxeval.converters.vendors.shared.responses import (
-    top,
-)
+from voxeval.converters.vendors.shared.responses import top
 from voxeval.converters.vendors.shared.service import MILLISECOND, Service
 from voxeval.model.errors import InputError
 from voxeval.model.recording import UNATTRIBUTED, Recording

@@ -5,12 +5,11 @@ from math import isnan
 from msgspec import Struct
 
 from voxeval.converters.aligners import word_list
-from voxeval.converters.parsing.headings import columns_named
 from voxeval.converters.parsing.json_values import shaped
 from voxeval.converters.parsing.values import Name, Time
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item, Segment
-from voxeval.converters.vendors.shared.responses import top
+from voxeval.converters.vendors.shared.responses import saved_words, top
 from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import Recording
@@ -62,14 +61,12 @@ def matches(source: Source) -> bool:
 
 def _saved_part(source: Source) -> dict[str, object] | None:
     """The output that a script means when it saves only the words, or only the segments."""
-    value = source.json_head[0] if source.keys and not source.json_head[1] else None
-    match value.get("words") if isinstance(value, dict) and "segments" not in value else value:
-        case [dict() as first, *_] if "recording" in columns_named(first):
-            return None
-        case [{"word": _, "start": _, "end": _, "speaker": _}, *_] as words:
+    are_segments = not top(source) and source.keys >= {"start", "end", "words"}
+    match words := saved_words(source):
+        case [{"word": _}, *_] if are_segments:
+            return {"segments": source.json} if source.options.task == ALIGNMENT else None
+        case [{"word": _, "start": _, "end": _, "speaker": _}, *_]:
             return {"words": words}
-        case [{"start": _, "end": _, "words": [{"start": _}, *_]}, *_] as segments:
-            return {"segments": segments} if source.options.task == ALIGNMENT else None
     return None
 
 

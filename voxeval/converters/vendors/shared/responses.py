@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
+from voxeval.converters.parsing.headings import columns_named
 from voxeval.converters.parsing.json_values import TOO_DEEP, shaped
 from voxeval.converters.parsing.values import Name
 from voxeval.converters.source import Source
@@ -46,6 +47,20 @@ def top(source: Source) -> dict[str, Any]:
     """The top object, for recognition. Its keys are in lower case, without underscores."""
     value = source.json_head[0] if source.keys else None
     return {_plain(key): item for key, item in value.items()} if isinstance(value, dict) else {}
+
+
+def saved_words(source: Source) -> list[Any]:
+    """The words of a file that holds only a response's list of words, or of utterances."""
+    value = source.json_head[0] if source.keys and not source.json_head[1] else None
+    if isinstance(value, dict) and value.keys() <= {"text", "words", "utterances"}:
+        value = value.get("words") or value.get("utterances")
+    if not isinstance(value, list) or not all(isinstance(each, dict) for each in value):
+        return []
+    if value and "recording" in columns_named(value[0]):  # SegLST, whose segments are as meant
+        return []
+    if all(isinstance(each.get("words"), list) for each in value):
+        return [word for each in value for word in each["words"]]
+    return value
 
 
 def by_channel(pairs: Iterable[tuple[Name | None, T]]) -> dict[Name, list[T]]:

@@ -124,8 +124,7 @@ def test_listed_errors_add_up_to_der(reference, hypothesis, skip_overlap):
     for kind in KINDS:
         listed = sum(error["seconds"] for error in row["errors"] if error["kind"] == kind)
         assert listed == pytest.approx(row["der"]["0"][kind])
-        if "no_output" not in row:
-            assert overlap["inside"][kind] + overlap["outside"][kind] == pytest.approx(listed)
+        assert overlap["inside"][kind] + overlap["outside"][kind] == pytest.approx(listed)
 
 
 def test_stretches_are_merged_ranked_and_name_who_is_at_fault():

@@ -84,10 +84,16 @@ def _is_wrong_clock(saved: Seconds, left: Seconds) -> bool:
 
 def _findings(pair: Pair, causes: Causes, modes: FailureModes, speech: Seconds) -> Findings:
     if pair.hypothesis.is_empty and not pair.reference.is_empty:
-        return Findings(causes, NO_DIAGNOSIS, speech, no_output=Undiagnosed(1, causes))
+        return Findings(causes, _without_costs(modes), speech, no_output=Undiagnosed(1, causes))
     if _is_wrong_clock(modes.timing.seconds, modes.timing.errors_at_best_shift):
-        only_timing = replace(NO_DIAGNOSIS, timing=modes.timing)
+        only_timing = replace(_without_costs(modes), timing=modes.timing)
         return Findings(
             causes, only_timing, speech, wrong_clock=Undiagnosed(1, causes, modes.timing)
         )
     return Findings(causes, modes, speech)
+
+
+def _without_costs(modes: FailureModes) -> FailureModes:
+    """Nothing is blamed, but DER inside and outside overlap must still add up to the whole."""
+    parts = {"inside": modes.overlap.inside, "outside": modes.overlap.outside}
+    return replace(NO_DIAGNOSIS, overlap=replace(NO_DIAGNOSIS.overlap, **parts))

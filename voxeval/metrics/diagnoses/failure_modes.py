@@ -76,7 +76,8 @@ class Overlap(Struct, frozen=True, gc=False):
     def pool(cls, items: Sequence[Self]) -> Self:
         inside = Errors.pool([item.inside for item in items])
         outside = Errors.pool([item.outside for item in items])
-        return cls.of(inside, outside, *_sums(items, "second_speech", "second_speech_missed"))
+        seconds, speech, missed = _sums(items, "seconds", "second_speech", "second_speech_missed")
+        return cls(seconds, inside, outside, _rate(missed, speech), speech, missed)
 
 
 class Backchannels(Struct, frozen=True, gc=False):

@@ -135,8 +135,9 @@ class Report(Struct, frozen=True, kw_only=True, dict=True):
         return not self == other
 
     def __repr__(self) -> str:
-        values = ((m, self.total.values.get(m.name)) for m in self.metrics if m.headline)
-        shown = (f"{m.name} {m.with_unit(value)}" for m, value in values if value is not None)
+        names = [metric.name for metric in self.metrics if metric.headline and metric.unit == "%"]
+        rates = {name: self.total.values.get(name) for name in names}
+        shown = (f"{name} {rate:.2%}" for name, rate in rates.items() if rate is not None)
         return f"<Report {self.task}, recordings {len(self.rows)}: {', '.join(shown)}>"
 
     def _repr_html_(self) -> str:

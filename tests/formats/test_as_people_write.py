@@ -1,6 +1,7 @@
 """Files and folders as real programs and people write them, which were once misread."""
 
 import pytest
+from aligner_samples import textgrid
 from format_samples import clock
 from helpers import at, rttm
 
@@ -48,6 +49,23 @@ def test_a_system_with_every_format_side_by_side_is_read_from_its_json(run, whis
 
 def test_a_references_subtitles_may_be_corrections_so_the_user_chooses(run, whisperx_folder):
     assert "both give the recording 'rec'" in run.error("diarization", "out", "ref.rttm")
+
+
+def test_silence_in_every_format_is_one_recording(write):
+    write("out/rec.srt", "")
+    folder = write("out/rec.json", {"language": "en", "segments": []}).parent
+    assert only(folder).is_empty
+
+
+@pytest.mark.parametrize("name", ["call.txt", "meeting_saved_closed_caption.txt"])
+def test_a_transcript_without_end_times_yields_to_the_captions_beside_it(write, name):
+    write(f"zoom/{name}", "[Ada] 13:30:01\ntea\n\n[Ben] 13:30:05\nnow\n")
+    assert said(write("zoom/call.srt", srt("Ada: tea")).parent) == [("Ada", "tea")]
+
+
+def test_a_textgrid_whose_only_tier_names_the_speakers(write):
+    turns = [(1, 2, "Ada"), (2, 3, "Ben"), (4, 5, "Ada"), (5, 6, "Ben")]
+    assert only(write("a.TextGrid", textgrid({"turns": turns}))).turns() == turns
 
 
 def test_a_corpus_is_read_from_its_rttm(write):
@@ -135,6 +153,11 @@ def test_silence_is_not_a_speaker(write):
 
 
 DEEPGRAM = [word | {"punctuated_word": word["word"]} for word in WORDS]
+ELEVENLABS = [
+    {"text": "tea", "type": "word", "speaker_id": "A", "start": 1.0, "end": 1.5},
+    {"text": " ", "type": "spacing", "speaker_id": "B", "start": 1.5, "end": 1.7},
+    {"text": "now", "type": "word", "speaker_id": "A", "start": 1.7, "end": 2.0},
+]
 ASSEMBLYAI = [
     {"text": "tea", "start": 1000, "end": 1500, "confidence": 0.9, "speaker": "A"},
     {"text": "now", "start": 1700, "end": 2000, "confidence": 0.9, "speaker": "A"},
@@ -149,6 +172,7 @@ ASSEMBLYAI = [
         ASSEMBLYAI,
         [{"start": 0, "end": 9000, "speaker": "A", "text": "tea now", "words": ASSEMBLYAI}],
         {"utterances": [{"start": 0, "end": 9.5, "speaker": "A", "words": DEEPGRAM}]},
+        ELEVENLABS,
         {"segments": [{"start_ms": 1000, "end_ms": 2000, "speaker": "A"}]},
     ],
 )

@@ -1,4 +1,4 @@
-"""What holds for the recordings of every format: the limits, and times that are not seconds."""
+"""The checks that the recordings of every format go through."""
 
 from msgspec.structs import replace
 

@@ -25,10 +25,10 @@ def find_files(place: PathLike) -> tuple[list[Path], bool]:
     path = resolve(place)
     if os.path.isdir(path):  # noqa: PTH112 (pathlib raises on a name that is too long)
         return list(_walk(path)), False
-    if os.path.lexists(path) or not glob.has_magic(str(path)):
+    if not is_glob(path):
         return [path], True
     found: list[Path] = []
-    for match in map(Path, sorted(glob.glob(_pattern(path), recursive=True))):  # noqa: PTH207
+    for match in sorted(glob_matches(*split_glob(path)), key=str):
         found += _walk(match) if match.is_dir() else [match]
     if not found:
         raise InputError(f"{path}: no file has that name or matches it as a glob")
@@ -41,10 +41,19 @@ def ending_of(name: str) -> str:
     return dot + ending if stem else ""
 
 
-def _pattern(path: Path) -> str:
-    """The path as a glob, in which a folder that exists (`calls [2024]`) stands for itself."""
-    folder = next((parent for parent in path.parents if os.path.isdir(parent)), Path())  # noqa: PTH112
-    return str(Path(glob.escape(str(folder)), path.relative_to(folder)))
+def split_glob(place: Path) -> tuple[Path, Path]:
+    """The deepest folder that exists, and the pattern below it: `calls [2024]` is no pattern."""
+    folder = next((parent for parent in place.parents if os.path.isdir(parent)), Path())  # noqa: PTH112
+    return folder, place.relative_to(folder)
+
+
+def is_glob(place: Path) -> bool:
+    return glob.has_magic(str(place)) and not os.path.lexists(place)
+
+
+def glob_matches(folder: Path, pattern: Path) -> list[Path]:
+    names = glob.glob(str(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
+    return [folder / name for name in names]
 
 
 def _walk(folder: Path) -> Iterator[Path]:

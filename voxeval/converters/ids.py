@@ -14,7 +14,8 @@ _NOT_OF_THE_ID = re.compile(
     r"|\.[^.]*$",
     re.IGNORECASE,
 )
-_EMPTY_NAMES = ("transcript", "diarization", "output", "result", "meeting_saved_closed_caption")
+ZOOM_SAVED_CAPTIONS = "meeting_saved_closed_caption"
+_EMPTY_NAMES = "transcript", "diarization", "output", "result", ZOOM_SAVED_CAPTIONS
 _AAPB_GUID = re.compile(r"cpb-aacip[-_](\d{1,4}[-_])?[0-9a-z]+")
 
 

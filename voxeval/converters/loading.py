@@ -47,7 +47,9 @@ class Loaded(Struct):
     named_outright: bool = False
 
     def add(self, recording: Recording, path: Path) -> None:
-        if recording.id in self.recordings:
+        if known := self.recordings.get(recording.id):
+            if known.is_empty and recording.is_empty and path.suffix != self.paths[known.id].suffix:
+                return  # Whisper writes silence in all its formats too
             raise InputError(
                 f"{self.paths[recording.id]} and {path} both give the recording "
                 f"{quoted(recording.id)}; keep one, or choose with a glob such as '*.rttm'"
@@ -82,7 +84,7 @@ def load(place: PathLike, options: Options, side: Side = "reference") -> Loaded:
     loaded.notes += [Note(text, count) for text, count in files.notes.items()]
     loaded.notes += _note_on(notable, "files of no known format passed over")
     repeated = sorted(files.repeated)
-    loaded.notes += _note_on(repeated, "files passed over for the JSON or RTTM of the same id")
+    loaded.notes += _note_on(repeated, "files passed over for a fuller one of the same recording")
     return loaded
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from voxeval.converters.checks import checked
 from voxeval.converters.reader import Format
 from voxeval.converters.recognition import VAGUE_ENDINGS, recognise, refuse_binary
-from voxeval.converters.sorting import fullest_first, repeats
+from voxeval.converters.sorting import fullest_first, repeats, untimed_copies
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, UnknownFormatError, located
 from voxeval.model.options import Options
@@ -38,6 +38,9 @@ class Files:
         self._read_group(first, named_outright)
         self.repeated = repeats(later, self.recordings, self.side)
         self._read_group([path for path in later if path not in self.repeated], named_outright)
+        for path in untimed_copies(self.recordings):
+            self.repeated.add(path)
+            del self.recordings[path]
 
     def _read_group(self, paths: list[Path], named_outright: bool) -> None:
         batch: list[Source] = []
@@ -67,12 +70,12 @@ class Files:
     def _read_batch(self, sources: list[Source], format: Format | None) -> None:
         together = None
         if format and len(sources) > 1:
-            with suppress(InputError):  # read one by one, the file at fault will be named
+            with suppress(InputError):  # reading them one by one will name the file at fault
                 together = format.read_many(sources)
         for index, source in enumerate(sources):
             try:
                 with located(source.path):
-                    own = together[index] if together else format.read(source) if format else []
+                    own = together[index] if together else _read_one(source, format)
                     own = checked(own, self.options) or [Recording.from_turns(source.id)]
             except UnknownFormatError as error:
                 self.unread[source.path] = error
@@ -80,3 +83,7 @@ class Files:
             self.recordings[source.path] = own
             for note in source.notes:
                 self.notes[note.text] += 1
+
+
+def _read_one(source: Source, format: Format | None) -> list[Recording]:
+    return format.read(source) if format else []

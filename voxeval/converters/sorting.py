@@ -4,7 +4,7 @@ from glob import has_magic
 from pathlib import Path
 
 from voxeval.converters.discovery import PathLike, ending_of, find_files
-from voxeval.converters.ids import id_of
+from voxeval.converters.ids import ZOOM_SAVED_CAPTIONS, id_of
 from voxeval.converters.reader import Format
 from voxeval.converters.recognition import ENDINGS
 from voxeval.converters.refusals import MEDIA_ENDINGS, binary_kind
@@ -20,9 +20,10 @@ _NEVER_LABELS = {
 # A file gives way to one of the same id that has a fuller format. Corpora ship RTTM beside their
 # other forms, and Whisper writes each result in all its formats. But among references, a text
 # beside a JSON file may be its corrected copy, so there the user must choose.
-_BESIDE_RTTM = dict.fromkeys((".textgrid", ".eaf", ".lab", ".ref"), (".rttm",))
-_GIVES_WAY_TO: dict[str, dict[str, tuple[str, ...]]] = {
-    "reference": {**_BESIDE_RTTM},
+_Endings = dict[str, tuple[str, ...]]
+_BESIDE_RTTM: _Endings = dict.fromkeys((".textgrid", ".eaf", ".lab", ".ref"), (".rttm",))
+_GIVES_WAY_TO: dict[str, _Endings] = {
+    "reference": _BESIDE_RTTM,
     "hypothesis": {
         **_BESIDE_RTTM,
         **dict.fromkeys((".vtt", ".srt", ".csv", ".tsv"), (".json",)),
@@ -92,3 +93,11 @@ def repeats(paths: list[Path], read: dict[Path, list[Recording]], side: str) -> 
         for ending in _GIVES_WAY_TO[side][ending_of(path.name)]
         if known & {(None, id_of(path), ending), (path.parent, id_of(path), ending)}
     }
+
+
+def untimed_copies(read: dict[Path, list[Recording]]) -> set[Path]:
+    """Zoom and Teams put a transcript without end times beside the one that has them."""
+    untimed = {path for path, recordings in read.items() if recordings[0].untimed}
+    timed = [path for path in read if ending_of(path.name) in (".vtt", ".srt")] if untimed else []
+    known = {(path.parent, id) for path in timed for id in (id_of(path), ZOOM_SAVED_CAPTIONS)}
+    return {path for path in untimed if (path.parent, id_of(path)) in known}

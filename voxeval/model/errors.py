@@ -12,7 +12,7 @@ class InputError(ValueError):
 
 
 class UnknownFormatError(InputError):
-    """A file that is none of ours. A folder may hold such files; a named file may not be one."""
+    """A file of no known format. In a folder it is passed over; named by itself, it is an error."""
 
 
 class located:

@@ -67,7 +67,7 @@ def _choose(names: tuple[str, ...], asked: str, kind: Kind) -> _Choice:
     if named and asked not in ("words", "phones"):
         chosen, kind = named, roles[named[0]][0] or kind
     elif of_kind:
-        # Beside `words`, a tier called `ORT` or `old-words` is no rival and no speaker.
+        # Beside `words`, tiers such as `ORT` and `old-words` are not read.
         chosen = named or [index for index in of_kind if not roles[index][1]] or of_kind
         chosen = [index for index in chosen if names[index].lower() == kind] or chosen
     elif len(names) == 1 and not asked:

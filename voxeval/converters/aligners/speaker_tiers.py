@@ -14,6 +14,7 @@ from voxeval.model.recording import Recording, Utterance
 
 _NO_SPEAKERS = ("comment", "comments", "note", "notes", "noise", "noises", "music", "events")
 _OF_NAMES = ("speaker", "speakers")  # the labels of such a tier are the speakers
+_PRAAT_SILENCE = "silent"
 _UNNAMED = ("text", "transcript", "transcription", "utterance", "utterances", "sentence", "phrase")
 
 
@@ -45,12 +46,14 @@ def from_speaker_tiers(
         return Recording.from_utterances(
             source.id, turns(words), transcript=transcript, notes=notes
         )
+    has_names = of_names or (len(chosen) == 1 and _are_names([text for *_, text in timed if text]))
     lines = [
         Utterance(start, end, speaker_name(text))
-        if of_names
+        if has_names
         else Utterance(start, end, names[index], text)
         for index, start, end, text in timed
-        if not is_silence(text) or (blank_is_speech and not text)
+        if not (is_silence(text) or (has_names and text == _PRAAT_SILENCE))
+        or (blank_is_speech and not text)
     ]
     if _only_marks(lines):
         lines = [Utterance(line.start, line.end, line.speaker) for line in lines]
@@ -58,8 +61,8 @@ def from_speaker_tiers(
 
 
 def _speakers(names: list[str]) -> list[int]:
-    """The tiers that are people's."""
-    has_words = any(role_of(name)[0] for name in names)  # then the others are other levels
+    """The indexes of the tiers that belong to a speaker."""
+    has_words = any(role_of(name)[0] for name in names)  # then no tier is a speaker
     chosen = [i for i, name in enumerate(names) if name.lower() not in (*_NO_SPEAKERS, *_UNNAMED)]
     if names and (has_words or not chosen):
         raise UnknownFormatError(
@@ -71,6 +74,13 @@ def _speakers(names: list[str]) -> list[int]:
             f"its tiers are {a_few(map(quoted, names), 20)}; give each its speaker's own name"
         )
     return chosen
+
+
+def _are_names(labels: list[str]) -> bool:
+    """Whether a file's only tier says who speaks: a few short labels that come again and again."""
+    distinct = set(labels)
+    are_short = all(label.count(" ") < 3 and label[-1].isalnum() for label in distinct)
+    return are_short and 2 <= len(distinct) <= len(labels) / 2
 
 
 def _only_marks(utterances: list[Utterance]) -> bool:

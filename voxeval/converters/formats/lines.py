@@ -42,7 +42,7 @@ _Said = tuple[str, str | None]  # the speaker and the text
 
 def matches(source: Source) -> bool:
     head = source.text[:10_000]
-    # Any line with tabs will do: a slip in the first must give an error, not hide the file.
+    # Any line with tabs will do: a mistake in the first must not hide the file.
     found = _TABBED_LINE.search(head) or _SHERPA_LINE.search(head)
     if not found:
         lines = [line for line in head.split("\n", 20)[:20] if line.strip() and line[0] != "#"]

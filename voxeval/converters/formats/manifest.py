@@ -45,7 +45,7 @@ def read(path: Path) -> Manifest:
                 "is no manifest, as it lists no `sessions`; "
                 "to score it as a reference, name a hypothesis after it"
             )
-        # Other keys are free for the user's own records, but a slip here would move the bar.
+        # Other keys are free for the user's own records, but a typo here would change the target.
         for key in source.keys - {_TARGET}:
             if key == "target" or get_close_matches(key, [_TARGET], cutoff=0.75):
                 raise unknown("key", key, [_TARGET])

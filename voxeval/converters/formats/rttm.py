@@ -112,7 +112,7 @@ class _Lines:
             names, name_of_line = columns.distinct(rules.SPEAKER)
             id_numbers = np.array([self.id_numbers[clean_name(id.decode())] for id in ids])
             name_numbers = np.array([self.name_numbers[_speaker(name)] for name in names])
-        except ValueError:  # an InputError too: read by itself, the line at fault will be named
+        except ValueError:  # an InputError too: reading line by line will name the line
             return None
         starts = columns[rules.START].copy()
         with np.errstate(all="ignore"):

@@ -58,7 +58,7 @@ class _Layout:
             raise InputError(f"start and {self.last} have different units; give both one")
         start = self.keys["start"]
         self.unit_is_written = names_a_unit(start) or has_unit(records[0].get(start))
-        # VoxTerm's reference JSON is written by hand, so a blank or a backwards time is a slip.
+        # VoxTerm's reference JSON is written by hand, so a blank or a backwards time is an error.
         spelling = [self.keys.get(column) for column in ("start", "end", "speaker")]
         self.typed = spelling == ["start", "end", "speaker"] and not (
             _KEYS_OF_PROGRAMS & {*keys, *source.keys}

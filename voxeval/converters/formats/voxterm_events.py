@@ -70,7 +70,7 @@ def read(source: Source) -> list[Recording]:
 
 
 def _events(lines: list[str]) -> tuple[dict[int, _Event], int]:
-    """The events that bear on a score, by line number, and the count of torn lines."""
+    """The events that affect a score, by line number, and the count of torn lines."""
     while lines and not lines[-1].strip():
         lines.pop()
     events: dict[int, _Event] = {}

@@ -12,7 +12,7 @@ from voxeval.model.units import Seconds
 
 TIMING = re.compile(r"(-?\d[-\d:.,]*)\s*-->\s*(\S+)")
 _UNPADDED = re.compile(r"-?\d+:(\d:\d+|\d+:\d)\.")
-_NOTHING_TO_PAD = re.compile(r"\d:[1-5]\d:[1-5]\d\.")  # but for the hour
+_NOTHING_TO_PAD = re.compile(r"\d:[1-5]\d:[1-5]\d\.")  # only its hour could be padded
 _SIDE_BLOCK = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)", re.IGNORECASE)
 
 

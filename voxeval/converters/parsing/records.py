@@ -15,7 +15,7 @@ _SILENCES = {"sil", "SIL", "<sil>", "silence", "Silence", "SILENCE", "nonspeech"
 
 
 def needs_speakers(source: Source) -> bool:
-    """Alignment and speech detection can do without."""
+    """Forced alignment and speech detection need none."""
     return source.options.task != ALIGNMENT and "detection" not in source.options.metrics
 
 
@@ -48,7 +48,7 @@ def recordings_of(
     """One recording for each id. The id "" stands for the one that the file's name gives.
 
     Args:
-        typed: People write this format by hand, so names may differ in letter case by a slip,
+        typed: People write this format by hand, so names may differ in letter case by mistake,
             and a turn of nobody is there on purpose, even without words.
         listed: The only speakers that the file allows, if it lists them.
     """

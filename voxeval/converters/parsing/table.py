@@ -7,8 +7,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from voxeval.converters.parsing.headings import column_places as column_places
-from voxeval.converters.parsing.headings import columns_named, names_a_unit
+from voxeval.converters.parsing.headings import column_places, columns_named, names_a_unit
 from voxeval.converters.parsing.values import has_unit, is_comment, seconds, span
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located, quoted

@@ -57,7 +57,7 @@ def turns(words: Iterable[SpokenWord]) -> list[Utterance]:
 
 
 def passages(words: Sequence[SpokenWord], keep_estimates: bool = True) -> list[Utterance]:
-    """Who said what: each speaker's turns, joined until somebody else takes the floor.
+    """Who said what: each speaker's turns, joined until somebody else speaks.
 
     A normaliser sees one passage at a time, so a pause in `twenty five` must not end one.
     """

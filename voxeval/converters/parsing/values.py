@@ -123,7 +123,7 @@ def speaker_name(name: Name | None) -> str:
 
 
 def typed_name(name: Name) -> str:
-    """The name in labels that a person typed, where a blank may be a slip or a ditto."""
+    """The name in labels that a person typed, where a blank may be a mistake or a repeat."""
     if cleaned := typed_cell(clean_name(name)):
         return UNATTRIBUTED if cleaned == "?" else cleaned
     raise InputError("has no speaker; name one, or write ? if nobody is known")

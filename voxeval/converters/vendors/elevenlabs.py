@@ -7,6 +7,7 @@ from voxeval.converters.vendors.shared.responses import (
     AnyCase,
     any_case,
     by_channel,
+    saved_words,
     top,
     unfinished,
 )
@@ -40,11 +41,18 @@ def matches(source: Source) -> bool:
             return True
         case {"transcripts": [{"words": _}, *_]} | {"message": _, "requestid": _}:
             return "errcode" not in top(source)
-    return False
+    return bool(_only_words(source))
+
+
+def _only_words(source: Source) -> dict[str, object] | None:
+    match words := saved_words(source):
+        case [{"type": "word" | "spacing" | "audio_event", "text": _, "speaker_id": _}, *_]:
+            return {"words": words}
+    return None
 
 
 def read(source: Source) -> list[Recording]:
-    response = any_case(source, _Response)
+    response = any_case(source, _Response, _only_words(source))
     if response.words is None and not response.transcripts:
         raise unfinished()
     channels = by_channel(

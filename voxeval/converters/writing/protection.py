@@ -1,11 +1,11 @@
 """Which files an output may not replace: those that a run reads, and labels that lie among them."""
 
-import glob
 import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from voxeval.converters.discovery import glob_matches, is_glob, split_glob
 from voxeval.converters.sorting import stored_files
 from voxeval.model.errors import InputError
 
@@ -31,21 +31,6 @@ def check_replaceable(path: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{path}: is an input folder's file, which may hold labels; {remedy}")
     if not os.access(path, os.W_OK):
         raise InputError(f"{path}: is read-only; {remedy}")
-
-
-def split_glob(place: Path) -> tuple[Path, Path]:
-    """The deepest folder that exists, which stands for itself, and the pattern below it."""
-    folder = next((parent for parent in place.parents if os.path.isdir(parent)), Path())  # noqa: PTH112
-    return folder, place.relative_to(folder)
-
-
-def is_glob(place: Path) -> bool:
-    return glob.has_magic(str(place)) and not os.path.lexists(place)
-
-
-def glob_matches(folder: Path, pattern: Path) -> list[Path]:
-    names = glob.glob(str(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
-    return [folder / name for name in names]
 
 
 def _is_among(path: Path, others: Iterable[Path]) -> bool:

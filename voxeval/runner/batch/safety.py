@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from voxeval.converters.discovery import glob_matches, is_glob, split_glob
 from voxeval.converters.sorting import stored_files
-from voxeval.converters.writing.protection import glob_matches, is_glob, split_glob
 from voxeval.converters.writing.safely import check_folder
 from voxeval.model.errors import InputError, located, quoted
 from voxeval.runner.batch import patterns, systems

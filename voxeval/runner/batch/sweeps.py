@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from voxeval.converters.writing.protection import glob_matches, split_glob
+from voxeval.converters.discovery import glob_matches, split_glob
 from voxeval.model.errors import InputError, located
 from voxeval.runner.batch.config import NAME, SESSION, Config, SystemEntry
 from voxeval.runner.batch.patterns import IN_A_NAME, glob_regex

@@ -26,10 +26,10 @@ class AnyCase(Struct, rename=_plain):
     """Fields that one client library saves in camelCase and another in snake_case."""
 
 
-def any_case(source: Source, shape: type[T]) -> T:
-    """The response as `shape`, whose Structs are `AnyCase`."""
+def any_case(source: Source, shape: type[T], value: object = None) -> T:
+    """The response, or `value` in its place, as `shape`, whose Structs are `AnyCase`."""
     try:
-        return shaped(_plain_keys(source.json), shape)
+        return shaped(_plain_keys(value or source.json), shape)
     except RecursionError:
         raise InputError(TOO_DEEP) from None
 

@@ -104,15 +104,31 @@ def test_a_few_accents_among_much_ascii(write, text, encoding):
 
 
 @pytest.mark.parametrize(
-    "rows", ["0,800,A\n900,1500,B\n1600,2400,A", "0.5,800.25,A\n900.5,2400.75,B"]
+    ("rows", "sides"),
+    [
+        ("0,800,A\n900,1500,B\n1600,2400,A", ("rec.csv", "rec.rttm")),
+        ("0,800,A\n900,1500,B\n1600,2400,A", ("rec.rttm", "rec.csv")),
+        ("0.5,800.25,A\n900.5,2400.25,B", ("rec.rttm", "rec.csv")),
+    ],
 )
-def test_the_other_side_shows_milliseconds(run, write, rows):
+def test_the_other_side_shows_milliseconds(run, write, rows, sides):
     write("rec.csv", f"start,end,speaker\n{rows}\n")
     write("rec.rttm", rttm("a 0-0.8, b 0.9-2.4"))
-    for sides in ("rec.csv", "rec.rttm"), ("rec.rttm", "rec.csv"):
-        error = run.error("diarization", *sides)
-        assert "rec.csv: ends at 2,40" in error
-        assert "seem to be milliseconds" in error
+    error = run.error("diarization", *sides)
+    assert "rec.csv: ends at 2,400 s" in error
+    assert "seem to be milliseconds" in error
+
+
+def test_a_system_that_stopped_early_is_scored(run, write):
+    write("ref.rttm", rttm("a 0-500, b 500-1000"))
+    write("hyp.rttm", rttm("x 0-1"))
+    report = run.json("diarization", "ref.rttm", "hyp.rttm")
+    assert at(report, "aggregate/der/0/rate") == pytest.approx(0.999)
+
+
+def test_a_role_before_a_name_is_one_label(write):
+    labels = "1\t2\tHost: Ada\n3\t4\tGuest: Ben\n5\t6\tGuest: Cy\n"
+    assert only(write("a.txt", labels)).speakers == ["Guest: Ben", "Guest: Cy", "Host: Ada"]
 
 
 def test_an_agenda_in_whole_seconds_is_not_fast_speech(write):
@@ -222,3 +238,37 @@ def test_a_known_name_on_a_cues_second_line(write):
 def test_words_that_subtitles_show_again_count_once(write, cues):
     (tier,) = only(write("a.srt", srt(*cues)), task=ALIGNMENT).tiers
     assert " ".join(tier.texts) == "tea is on"
+
+
+LABEL = {"start": 1, "end": 2, "speaker": "Ada"}
+SEGLST = {"session_id": "rec", "speaker": "Ada", "start_time": 1, "end_time": 2, "words": "tea"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"status": "reviewed", "audio_url": "x", "segments": [LABEL]},
+        {"status": "reviewed", "created_on": "x", "self": "x", "segments": [LABEL]},
+        {"message": "ok", "request_id": "x", "segments": [LABEL]},
+        [LABEL | {"file": "rec.wav", "start_ms": 1000, "end_ms": 2000}],
+        [SEGLST | {"start": 16000, "end": 32000}],
+    ],
+)
+def test_a_users_own_keys_change_nothing(write, content):
+    recording = only(write("rec.json", content))
+    assert (recording.id, recording.turns()) == ("rec", [(1, 2, "Ada")])
+
+
+def test_long_turns_of_speakers_0_and_1_are_not_whisper_cpps(write):
+    rows = "".join(f"{300 * i},{300 * i + 300},{i},{'tea ' * 500}\n" for i in (0, 1))
+    assert only(write("a.csv", f"start,end,speaker,text\n{rows}")).ends.tolist() == [300, 600]
+
+
+def test_a_name_and_colon_above_the_words(write):
+    content = "00:00:01,000 --> 00:00:02,000\nAda:\ntea\n"
+    assert said(write("a.srt", content)) == [("Ada", "tea")]
+
+
+def test_praats_silent_intervals_are_not_speech(write):
+    marks = [(0, 1, "silent"), (1, 2, "sounding"), (2, 3, "silent"), (3, 4, "sounding")]
+    assert only(write("a.TextGrid", textgrid({"silences": marks}))).starts.tolist() == [1, 3]

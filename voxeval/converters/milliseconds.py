@@ -43,6 +43,9 @@ def check_same_unit(reference: Recording, hypothesis: Recording) -> None:
         length, other_length = long.ends.max(), short.ends.max()
         if long.unit_is_written or short.untimed or length < _IMPOSSIBLE_RATIO * other_length:
             continue
+        # A system that stopped early is also far shorter than its reference.
+        if long is reference and not (_are_whole(long.starts, long.ends) and _starts(short) > 1):
+            continue
         if np.median(long.ends - long.starts) >= _SUSPECT_TURN and _starts(long) > 1:
             raise InputError(
                 f"{long.origin or quoted(long.id)}: ends at {length:,.0f} s and the other side at "

@@ -14,7 +14,6 @@ from voxeval.model.recording import Recording, Utterance
 
 _NO_SPEAKERS = ("comment", "comments", "note", "notes", "noise", "noises", "music", "events")
 _OF_NAMES = ("speaker", "speakers")  # the labels of such a tier are the speakers
-_PRAAT_SILENCE = "silent"
 _UNNAMED = ("text", "transcript", "transcription", "utterance", "utterances", "sentence", "phrase")
 
 
@@ -31,6 +30,8 @@ def from_speaker_tiers(
     of_names = [index for index, name in enumerate(names) if name.lower() in _OF_NAMES]
     chosen = of_words or of_names or _speakers(names)
     written = [(index, *item) for index in chosen for item in items_of(index)]
+    if {text for *_, text in written} == {"silent", "sounding"}:  # Praat's speech detector
+        written = [item for item in written if item[3] == "sounding"]
     timed = sorted((item for item in written if not isnan(item[1])), key=lambda item: item[1])
     notes = counted("annotations without times left out", len(written) - len(timed))
     others = [name for i, name in enumerate(names) if i not in chosen and not roles[i][0]]
@@ -52,8 +53,7 @@ def from_speaker_tiers(
         if has_names
         else Utterance(start, end, names[index], text)
         for index, start, end, text in timed
-        if not (is_silence(text) or (has_names and text == _PRAAT_SILENCE))
-        or (blank_is_speech and not text)
+        if not is_silence(text) or (blank_is_speech and not text)
     ]
     if _only_marks(lines):
         lines = [Utterance(line.start, line.end, line.speaker) for line in lines]

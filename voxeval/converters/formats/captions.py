@@ -143,7 +143,7 @@ def _is_teams_text(cues: list[Cue], source: Source) -> bool:
     if not TIMING.match(source.text.lstrip()):
         return False
     firsts = [cue.lines[0] for cue in cues if cue.lines[1:]]
-    names = [line for line in firsts if len(line) <= 2 * _LONGEST_NAME and ": " not in line]
+    names = [line for line in firsts if len(line) <= 2 * _LONGEST_NAME and not _PREFIX.match(line)]
     is_name_like = len(set(names)) <= len(names) / 2 or all(map(is_capitalised, names))
     return is_name_like and len(names) > 0.9 * len(cues)
 

@@ -120,10 +120,11 @@ def _without_numbers(labels: list[str]) -> list[str]:
 
 
 def _before_colons(labels: list[str]) -> list[_Said]:
-    """From `Ada Reed: tea`. Nothing if labels repeat, as `Guest: Ada` would, or have no colon."""
+    """From `Ada Reed: tea`. Nothing if the labels repeat, or are names such as `Guest: Ada`."""
     said = [found.groups() for label in labels if (found := _NAME_AND_COLON.fullmatch(label))]
     names = {name for name, _ in said}
-    if not all(is_capitalised(name) for name in names if " " in name):
+    are_names = all(is_capitalised(name) for name in names if " " in name)
+    if not are_names or all(is_capitalised(text) for _, text in said):
         return []
     are_speeches = len(said) == len(labels) and len(set(labels)) > 0.75 * len(labels)
     return [(name, text) for name, text in said] if are_speeches and len(names) > 1 else []

@@ -33,7 +33,7 @@ from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
 
 _LIST_KEYS = ("segments", "utterances", "turns", "supervisions", "sentences")
-_KEYS_OF_PROGRAMS = {"confidence", "score", "words", "tokens", "avg_logprob", "language", "content"}
+_KEYS_OF_PROGRAMS = {"confidence", "score", "words", "tokens", "avg_logprob", "language"}
 
 _Record = dict[str, Any]
 
@@ -47,7 +47,7 @@ class _Layout:
     """Which keys hold what, in all the records of one file."""
 
     def __init__(self, records: list[_Record], source: Source) -> None:
-        keys = list({key: None for record in records for key in record})
+        keys = _usable_keys(records)
         places = column_places(keys)
         self.keys = {column: keys[place] for column, (place, _) in places.items()}
         self.units = {column: unit for column, (_, unit) in places.items()}
@@ -153,6 +153,19 @@ def read(source: Source) -> list[Recording]:
         unit_is_written=layout.unit_is_written,
         listed=[clean_name(name) for name in listed if isinstance(name, str | int | float)],
     )
+
+
+def _usable_keys(records: list[_Record]) -> list[str]:
+    """The keys of all the records. Those of SegLST and reference JSON outrank other spellings."""
+    keys = dict.fromkeys(key for record in records for key in record)
+    if keys.keys() >= {"session_id", "start_time", "end_time", "words"}:
+        return [key for key in keys if key not in ("start", "end", "text")]
+    if keys.keys() >= {"start", "end", "speaker"}:
+        # `"file": "call.wav"` in every segment is a remark, and not an id.
+        named = keys.keys() & {"file", "meeting"}
+        remarks = [key for key in named if len({str(each.get(key)) for each in records}) == 1]
+        return [key for key in keys if key not in remarks and not names_a_unit(key)]
+    return list(keys)
 
 
 def _listed(value: Any) -> list[Any] | None:

@@ -33,6 +33,7 @@ SPELLINGS = {
     "alignment-start": ("alignmentstart",),
     "alignment-end": ("alignmentend",),
 }
+_ONLY_FOR_ALIGNMENT = "label", "phone"
 _TIMES = "|".join((*SPELLINGS["start"], *SPELLINGS["end"], *SPELLINGS["duration"]))
 _TIME_WITH_UNIT = re.compile(
     rf"({_TIMES})(?:in)?(?:(ms|msec|millis|milliseconds)|s|secs?|seconds|h?h?mmss.*)"
@@ -47,7 +48,7 @@ def column_places(header: Iterable[str]) -> dict[str, tuple[int, Seconds]]:
     places = {}
     for column, spellings in SPELLINGS.items():
         if found := next((spelling for spelling in spellings if spelling in names), None):
-            if names.count(found) > 1:
+            if names.count(found) > 1 and column not in _ONLY_FOR_ALIGNMENT:
                 raise InputError(f"two columns are headed {found!r}; keep one")
             places[column] = names.index(found), headings[names.index(found)][1] or 1.0
     return places

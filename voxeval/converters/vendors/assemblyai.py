@@ -6,7 +6,12 @@ from voxeval.converters.parsing.json_values import shaped
 from voxeval.converters.parsing.values import Name, Time
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item
-from voxeval.converters.vendors.shared.responses import by_channel, only_status, saved_words, top
+from voxeval.converters.vendors.shared.responses import (
+    by_channel,
+    only_status,
+    saved_words,
+    without_segments,
+)
 from voxeval.converters.vendors.shared.service import MILLISECOND, Service
 from voxeval.model.recording import Recording
 
@@ -34,7 +39,7 @@ class _Transcript(Struct):
 
 
 def matches(source: Source) -> bool:
-    return top(source).keys() >= {"audiourl", "status"} or bool(_only_words(source))
+    return without_segments(source).keys() >= {"audiourl", "status"} or bool(_only_words(source))
 
 
 def _only_words(source: Source) -> dict[str, object] | None:

@@ -9,6 +9,7 @@ from voxeval.converters.vendors.shared.responses import (
     by_channel,
     only_status,
     top,
+    without_segments,
 )
 from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.recording import Recording
@@ -58,8 +59,8 @@ class _Job(AnyCase):
 
 
 def matches(source: Source) -> bool:
-    keys = top(source).keys()
-    return "recognizedphrases" in keys or keys >= {"self", "status"}
+    is_job = without_segments(source).keys() >= {"self", "status"}
+    return is_job or "recognizedphrases" in top(source)
 
 
 def read(source: Source) -> list[Recording]:

@@ -40,7 +40,7 @@ def matches(source: Source) -> bool:
         case {"languageprobability": _, "words": [] | [{"type": _}, *_]}:
             return True
         case {"transcripts": [{"words": _}, *_]} | {"message": _, "requestid": _}:
-            return "errcode" not in top(source)
+            return not top(source).keys() & {"errcode", "segments"}
     return bool(_only_words(source))
 
 

@@ -6,7 +6,7 @@ from voxeval.converters.parsing.json_values import shaped
 from voxeval.converters.parsing.values import Name, Time
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Item
-from voxeval.converters.vendors.shared.responses import only_status, top
+from voxeval.converters.vendors.shared.responses import only_status, top, without_segments
 from voxeval.converters.vendors.shared.service import Service
 from voxeval.model.recording import Recording
 
@@ -30,7 +30,7 @@ class _Transcript(Struct):
 
 
 def matches(source: Source) -> bool:
-    match top(source):
+    match without_segments(source):
         case {"monologues": [] | [{"elements": _}, *_]} | {"status": _, "createdon": _}:
             return True
     return False

@@ -18,6 +18,7 @@ _SERVICE = Service("`--diarize`, on stereo audio", MILLISECOND)
 _COLUMNS = {"start", "end", "speaker", "text"}
 _TENS = re.compile(r"[0-9]*0")  # its times are multiples of 10 ms
 _SHORTEST_USUAL_MS = 200
+_SHORTEST_WORD_MS = 30
 _NO_SPEECH = re.compile(r"\s*\[[A-Z_ ]+\]\s*")  # such as [BLANK_AUDIO]
 
 
@@ -64,8 +65,9 @@ def _csv_segments(source: Source) -> list[Segment]:
     if table.unit_is_written or table.units.keys() - _COLUMNS or not all(map(_is_own_row, rows)):
         return []
     lengths = [float(row["end"]) - float(row["start"]) for row in rows]
-    if not lengths or sum(lengths) < _SHORTEST_USUAL_MS * len(lengths):  # then they are seconds
-        return []
+    words = sum(len(row["text"].split()) for row in rows)
+    if not lengths or sum(lengths) < max(_SHORTEST_USUAL_MS * len(rows), _SHORTEST_WORD_MS * words):
+        return []  # they are seconds
     return [Segment(row["start"], row["end"], row.get("speaker"), row["text"]) for row in rows]
 
 

@@ -49,6 +49,11 @@ def top(source: Source) -> dict[str, Any]:
     return {_plain(key): item for key, item in value.items()} if isinstance(value, dict) else {}
 
 
+def without_segments(source: Source) -> dict[str, Any]:
+    """`top`, for marks as common as `status`. A user's own labels may have those keys too."""
+    return {} if "segments" in source.keys else top(source)
+
+
 def saved_words(source: Source) -> list[Any]:
     """The words of a file that holds only a response's list of words, or of utterances."""
     value = source.json_head[0] if source.keys and not source.json_head[1] else None

@@ -5,6 +5,7 @@ import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
@@ -23,7 +24,9 @@ Progress = Callable[[str, int, int], None]  # what, done, of how many
 # Costs are rough microseconds. A batch this size spreads numpy's cost per call thinly.
 _BATCH_COST = 60_000
 # A forked worker is ready at once; any other must start Python and import voxeval first.
-_WORTH_FORKING, _WORTH_SPAWNING = 1_500_000, 4_000_000
+_WORTH_FORKING, _WORTH_SPAWNING = 500_000, 4_000_000
+
+_inherited: list[Any] = []  # in a forked worker, every batch
 
 
 class Workers(Struct, frozen=True):
@@ -43,10 +46,10 @@ class Workers(Struct, frozen=True):
         """`work` on every batch. Batches are the same however many workers there are."""
         batches = list(_batches(items, costs))
         done: list[U] = []
-        with self._mapper(work, len(batches), sum(costs)) as mapper:
+        with self._results(work, batches, sum(costs)) as results:
             self.report("Scoring", 0, len(items))
             finished = 0
-            for batch, result in zip(batches, mapper(work, batches), strict=True):
+            for batch, result in zip(batches, results, strict=True):
                 done.append(result)
                 finished += len(batch)
                 self.report("Scoring", finished, len(items))
@@ -57,20 +60,25 @@ class Workers(Struct, frozen=True):
             self.progress(what, done, total)
 
     @contextmanager
-    def _mapper(
-        self, work: object, batches: int, cost: float
-    ) -> Iterator[Callable[..., Iterator[Any]]]:
-        jobs = min(self.jobs or os.cpu_count() or 1, batches, 61)  # Windows allows no more
+    def _results(
+        self, work: Callable[[T], U], batches: list[T], cost: float
+    ) -> Iterator[Iterator[U]]:
+        jobs = min(self.jobs or os.cpu_count() or 1, len(batches), 61)  # Windows allows no more
         if self.executor:
-            yield self.executor.map
+            yield self.executor.map(work, batches)
         elif jobs < 2 or not _is_worth_workers(cost) or not _can_be_sent(work):
-            yield map
+            yield map(work, batches)
         else:
             from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-            pool = ProcessPoolExecutor(jobs, initializer=_die_quietly)
+            # A forked worker inherits the batches, which is much quicker than to be sent them.
+            inherited = batches if _forks() else []
+            pool = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=[inherited])
             try:
-                yield pool.map
+                if inherited:
+                    yield pool.map(partial(_on_inherited, work), range(len(batches)))
+                else:
+                    yield pool.map(work, batches)
             except BrokenExecutor:
                 raise InputError(
                     "a worker process was killed, perhaps for lack of memory; try --jobs 1"
@@ -113,8 +121,13 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _die_quietly() -> None:
-    """On Ctrl-C a worker just ends, and the parent does the talking."""
+def _on_inherited(work: Callable[[Any], U], index: int) -> U:
+    return work(_inherited[index])
+
+
+def _start_worker(batches: list[Any]) -> None:
+    _inherited[:] = batches
+    # On Ctrl-C a worker just ends, and the parent does the talking.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
 

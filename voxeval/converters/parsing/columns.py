@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from voxeval.converters.parsing.turn_arrays import run_starts
 from voxeval.model.units import Ints
 
 _SAMPLE = 50  # lines, from which the columns' widths are guessed
@@ -50,7 +51,7 @@ class Columns:
         cells = self.bytes[:, self.edges[first] : self.edges[-1 if stop is None else stop]]
         joined = cells.view(f"S{cells.shape[1]}")[:, 0]
         # Neighbours are often equal, and then only the first needs to be looked up.
-        firsts = np.flatnonzero(np.concatenate([[True], joined[1:] != joined[:-1]]))
+        firsts = run_starts(joined)
         index: dict[bytes, int] = defaultdict(count().__next__)
         codes = np.fromiter(map(index.__getitem__, joined[firsts].tolist()), np.int64, len(firsts))
         return list(index), np.repeat(codes, np.diff(firsts, append=len(joined)))

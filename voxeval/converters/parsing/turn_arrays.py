@@ -58,9 +58,14 @@ def where(wanted: Bools, *columns: *_Arrays) -> tuple[*_Arrays]:
     return columns if wanted.all() else tuple(array[wanted] for array in arrays)
 
 
+def run_starts(values: np.ndarray[Any, Any]) -> Ints:
+    """The places where a value differs from the one before it."""
+    return np.flatnonzero(np.append(len(values) > 0, values[1:] != values[:-1]))
+
+
 def numbered(keys: Ints) -> tuple[Ints, Ints]:
     """The different keys in order, and each key's index among them."""
     # Neighbours are often equal, and then only the first needs to be sorted.
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1) != 0)
+    firsts = run_starts(keys)
     distinct, indexes = np.unique(keys[firsts], return_inverse=True)
     return distinct, np.repeat(indexes, np.diff(firsts, append=len(keys)))

@@ -45,8 +45,9 @@ class Side:
         self.first, self.stop = first[self.file_order], stop[self.file_order]
         self.speaker = labels[self.file_order] + self.offsets[self.recording]
 
+        small_numbers = self.speaker.astype(np.min_scalar_type(len(self.names)))  # they sort faster
         # How far the same speaker's earlier turns reach. Keys keep the speakers from mixing.
-        self._by_speaker = np.argsort(self.speaker * len(first) + np.arange(len(first)))
+        self._by_speaker = np.argsort(small_numbers, kind="stable")
         keys = self.speaker[self._by_speaker] * size
         reach = np.maximum.accumulate(keys + self.stop[self._by_speaker])
         reached = np.zeros_like(self.first)
@@ -74,7 +75,9 @@ class Side:
         return totals(self.speaker_recording, by_speaker, len(self.offsets) - 1)
 
     def sum_turns(self, by_turn: Floats | Ints | Bools) -> Floats:
-        return totals(self.recording, by_turn, len(self.offsets) - 1)
+        """By recording. The values are whole numbers: counts or ticks."""
+        sums: Floats = np.add.reduceat(np.append(by_turn, 0.0), self.turn_offsets[:-1])
+        return np.where(np.diff(self.turn_offsets) > 0, sums, 0.0)
 
 
 class Overlay:

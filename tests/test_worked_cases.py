@@ -117,3 +117,9 @@ def test_a_segments_index_is_its_place_in_the_file(score):
 def test_a_backchannel_costs_only_what_is_not_covered(score):
     report = score(rttm("ines 0-10, omar 4-4.8, omar 20-25"), rttm("x 0-10, y 4.5-4.8, y 20-25"))
     assert at(report, "aggregate/failure_modes/backchannels/short_lost") == pytest.approx(0.5)
+
+
+def test_lectures_in_whole_seconds(run, write):
+    reference = write("ref.rttm", rttm("ines 0-1800, omar 1800-3000, pia 3000-4000"))
+    hypothesis = write("hyp.rttm", rttm("x 0-1400, y 1400-3000, z 3000-4000"))
+    assert run.json("diarization", reference, hypothesis)["aggregate"]["der"]["0"]["rate"] == 0.1

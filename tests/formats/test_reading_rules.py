@@ -52,7 +52,7 @@ def test_words_show_that_times_are_milliseconds(write, name, content):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.rttm", rttm("a 1000-5000, b 6000-8000, a 9000-11000")),
+        ("a.rttm", rttm("a 1000-15000, b 16000-28000, a 29000-41000")),
         ("a.rttm", rttm("a 0-400, b 500-1100, a 50000-50700")),
         ("a.csv", table(IN_MS, "start,end,speaker")),
         ("a.json", {"diarization": objects(IN_MS, "start end speaker")}),

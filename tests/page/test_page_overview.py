@@ -44,7 +44,7 @@ def test_the_causes_are_a_bar_that_adds_up_to_der(show, page, pair):
 @on_both_screens
 def test_findings_and_places_are_on_screen(show, page, pair):
     show("diarization", *pair)
-    assert fits(page.get_by_role("cell", name="4.0 s of false alarm in silence").first)
+    assert fits(page.get_by_role("cell", name="Nobody speaks, and the system hears somebody").first)
     assert fits(page.get_by_role("cell", name="ines given to cluster b"))
     assert fits(page.locator("#theme"))
 

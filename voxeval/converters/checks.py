@@ -10,11 +10,11 @@ from voxeval.model.recording import UNATTRIBUTED, Recording
 from voxeval.model.units import MAX_SPEAKERS
 
 
-def checked(recordings: list[Recording], options: Options) -> list[Recording]:
-    """One file's recordings, ready to be scored."""
+def checked(recordings: list[Recording], options: Options, is_seconds: bool) -> list[Recording]:
+    """One file's recordings, ready to be scored. `is_seconds` is as in `Format`."""
     for recording in recordings:
         check_limits(recording, options)
-    recordings = in_seconds(recordings, options)
+    recordings = in_seconds(recordings, options, is_seconds)
     if "detection" in options.metrics:
         # A detector names nobody, and as a reference its speech must still be scored.
         return [

@@ -22,13 +22,17 @@ _EVENT = re.compile(r"\[.*\]|\(.*\)|<.*>")
 _REMEDY = "divide them by 1,000, or name the unit in the headings or keys (start_ms, end_ms)"
 
 
-def in_seconds(recordings: list[Recording], options: Options) -> list[Recording]:
+def in_seconds(
+    recordings: list[Recording], options: Options, is_seconds: bool = False
+) -> list[Recording]:
     """One file's recordings, converted if its words prove that it counts milliseconds.
 
     Raises:
         InputError: If seconds are impossible, but nothing proves the unit.
     """
-    if _turns_are_milliseconds(recordings, options) or _words_are_milliseconds(recordings):
+    if _turns_are_milliseconds(recordings, options, is_seconds) or _words_are_milliseconds(
+        recordings
+    ):
         return list(map(_from_milliseconds, recordings))
     return recordings
 
@@ -53,7 +57,9 @@ def check_same_unit(reference: Recording, hypothesis: Recording) -> None:
             )
 
 
-def _turns_are_milliseconds(recordings: list[Recording], options: Options) -> bool:
+def _turns_are_milliseconds(
+    recordings: list[Recording], options: Options, is_seconds: bool
+) -> bool:
     spoken = [each for each in recordings if len(each.ends)]
     if not spoken or spoken[0].unit_is_written or spoken[0].ends.item(0) % 1:
         return False
@@ -73,7 +79,7 @@ def _turns_are_milliseconds(recordings: list[Recording], options: Options) -> bo
         return True
     # A baseline may well give a whole hour to one speaker, or to all.
     is_impossible = max(map(_starts, spoken)) > 2 and (
-        usual >= _IMPOSSIBLE_TURN or ends.max() >= _IMPOSSIBLE_LENGTH
+        (usual >= _IMPOSSIBLE_TURN and not is_seconds) or ends.max() >= _IMPOSSIBLE_LENGTH
     )
     if words_agree or (is_impossible and rate <= _IMPOSSIBLE_WORDS_A_SECOND):
         raise InputError(

@@ -33,6 +33,7 @@ class Format(Struct, frozen=True):
         module: Below `voxeval.converters`. It has `matches(source)` and `read(source)`.
         tasks: That can score it.
         breadth: `SPECIFIC`, `COMMON` or `GENERIC`.
+        is_seconds: A standard fixes its unit, so long turns alone do not put that in doubt.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Format(Struct, frozen=True):
     module: str
     tasks: tuple[Task, ...] = (DIARIZATION,)
     breadth: int = SPECIFIC
+    is_seconds: bool = False
 
     def matches(self, source: Source) -> bool:
         """Whether the file has what only this format has, among those of its breadth."""

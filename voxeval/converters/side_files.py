@@ -76,7 +76,8 @@ class Files:
             try:
                 with located(source.path):
                     own = together[index] if together else _read_one(source, format)
-                    own = checked(own, self.options) or [Recording.from_turns(source.id)]
+                    own = checked(own, self.options, bool(format and format.is_seconds))
+                    own = own or [Recording.from_turns(source.id)]
             except UnknownFormatError as error:
                 self.unread[source.path] = error
                 continue

@@ -6,7 +6,7 @@ _JSON = (".json", ".jsonl", ".seglst")
 _LINES = (".lab", ".ref", ".aud", ".tsv")
 
 FORMATS = (
-    Format("rttm", "RTTM", (".rttm",), "formats.rttm"),
+    Format("rttm", "RTTM", (".rttm",), "formats.rttm", is_seconds=True),
     Format("stm", "STM", (".stm",), "formats.stm", BOTH_TASKS),
     Format("voxterm", "VoxTerm events", (".jsonl",), "formats.voxterm_events"),
     Format("pyannote-text", "pyannote's printed output", (".txt",), "formats.pyannote_text"),

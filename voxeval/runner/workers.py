@@ -73,7 +73,7 @@ class Workers(Struct, frozen=True):
 
             # A forked worker inherits the batches, which is much quicker than to be sent them.
             inherited = batches if _forks() else []
-            pool = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=[inherited])
+            pool = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(inherited,))
             try:
                 if inherited:
                     yield pool.map(partial(_on_inherited, work), range(len(batches)))

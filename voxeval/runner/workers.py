@@ -24,7 +24,7 @@ Progress = Callable[[str, int, int], None]  # what, done, of how many
 # Costs are rough microseconds. A batch this size spreads numpy's cost per call thinly.
 _BATCH_COST = 60_000
 # A forked worker is ready at once; any other must start Python and import voxeval first.
-_WORTH_FORKING, _WORTH_SPAWNING = 500_000, 4_000_000
+_WORTH_FORKING, _WORTH_SPAWNING = 250_000, 4_000_000
 
 _inherited: list[Any] = []  # in a forked worker, every batch
 

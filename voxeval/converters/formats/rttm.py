@@ -119,8 +119,9 @@ class _Lines:
             ends = starts + columns[rules.DURATION]
         in_range = (starts >= 0) & (starts <= ends) & (ends <= MAX_SECONDS)
         plain = in_range & columns.whole & (columns[0] == b"SPEAKER")
-        numbers = id_numbers[id_of_line], name_numbers[name_of_line]
-        return _Block(starts, ends, *np.where(plain, numbers, _NONE))
+        block = _Block(starts, ends, id_numbers[id_of_line], name_numbers[name_of_line])
+        block.ids[~plain] = block.names[~plain] = _NONE
+        return block
 
     def _read_line(self, fields: list[str], block: _Block, place: int) -> None:
         if rules.is_scored(fields):
@@ -131,8 +132,10 @@ class _Lines:
 
     def recordings(self, first_lines: Ints) -> list[list[Recording]]:
         """A recording for each id of each file, given where the second and later files begin."""
-        columns = zip(*map(astuple, self.blocks), strict=True)
-        starts, ends, line_ids, names = map(np.concatenate, columns)
+        starts, ends, line_ids, names = map(
+            np.concatenate, zip(*map(astuple, self.blocks), strict=True)
+        )
+        self.blocks.clear()  # so that the next arrays can use their memory
         ids = list(self.id_numbers)
         is_used = line_ids != _NONE
         if len(first_lines):

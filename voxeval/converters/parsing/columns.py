@@ -1,5 +1,6 @@
 """Many lines of one form to arrays, without a step of Python for each line."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
@@ -31,7 +32,11 @@ class Columns:
             raise ValueError("too few fields, or too wide ones")
         widths = [1 if place in unused else width for place, width in enumerate(widths)]
         kinds = ["f8" if place in numbers else f"S{width}" for place, width in enumerate(widths)]
-        self.table = np.loadtxt(lines, np.dtype(",".join(kinds)), comments=None, ndmin=1)
+        # `max_rows` spares numpy from growing the table, but makes it warn of blank lines.
+        with warnings.catch_warnings(action="ignore"):
+            self.table = np.loadtxt(
+                lines, ",".join(kinds), comments=None, ndmin=1, max_rows=len(lines)
+            )
         if len(self.table) < len(lines):
             raise ValueError("a line is blank")
         self.edges = np.cumsum([0, *(np.dtype(kind).itemsize for kind in kinds)]).tolist()

@@ -144,7 +144,6 @@ def test_one_speaker_has_no_changes(words):
 
 
 def test_english_normaliser_sees_timed_words_together(run, write):
-    pytest.importorskip("whisper_normalizer")
     spoken = ["twenty", "five", "colours"]
     timed = [{"word": word, "start": n, "end": n + 1} for n, word in enumerate(spoken)]
     segment = {"start": 0, "end": 3, "speaker": "x", "text": " ".join(spoken), "words": timed}

@@ -27,6 +27,10 @@ from voxeval.runner.results.report import Benchmark, Check, Report
 from voxeval.runner.results.totals import Scores, Total
 
 
+# What reading a tree of the wrong shape can raise.
+_DAMAGE = LookupError, TypeError, ValueError, AttributeError, OverflowError, msgspec.ValidationError
+
+
 class _Stored(Struct):
     counts: dict[str, dict[str, list[float | None]]]
     notes: list[Note]
@@ -53,7 +57,7 @@ def load_report(path: PathLike) -> Report | Leaderboard:
                 if experiments:
                     return Leaderboard(experiments, [path], convert(tree["version"], str))
             return msgspec.structs.replace(_report(tree), inputs=[path])
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        except _DAMAGE as error:
             what = f"the key {error} is missing" if isinstance(error, KeyError) else error
             raise InputError(f"is a damaged report ({what}); score the system again") from None
 

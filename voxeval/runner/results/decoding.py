@@ -26,7 +26,6 @@ from voxeval.runner.results.leaderboard import Experiment, Leaderboard
 from voxeval.runner.results.report import Benchmark, Check, Report
 from voxeval.runner.results.totals import Scores, Total
 
-
 # What reading a tree of the wrong shape can raise.
 _DAMAGE = LookupError, TypeError, ValueError, AttributeError, OverflowError, msgspec.ValidationError
 

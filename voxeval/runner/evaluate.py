@@ -1,31 +1,26 @@
 """Score a study: every system of every corpus, whichever the task."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
-from voxeval.converters.milliseconds import check_same_unit
 from voxeval.metrics.measure import Measured, cost, measure
 from voxeval.metrics.metric import Metric
 from voxeval.metrics.registry import find_metric, metrics_for
-from voxeval.metrics.row import Places, Row
+from voxeval.metrics.row import Places
 from voxeval.model.errors import a_few
-from voxeval.model.notes import Note, counted, gather
-from voxeval.model.options import Offset, Options
-from voxeval.model.privacy import stand_ins
-from voxeval.model.recording import Pair, Recording
+from voxeval.model.notes import gather
 from voxeval.runner import gates, published
 from voxeval.runner.fingerprints import fingerprints
+from voxeval.runner.pairs_and_rows import pairs_of, with_session
 from voxeval.runner.ranking import experiment_of
 from voxeval.runner.results.leaderboard import Leaderboard
 from voxeval.runner.results.report import Check, Report, recorded_options
 from voxeval.runner.results.totals import Scores, Total, indexes_by_group
 from voxeval.runner.selection import hide_groups, natural_order
-from voxeval.runner.study import Corpus, Session, Study, System
+from voxeval.runner.study import Corpus, Study, System
 from voxeval.runner.workers import Workers, collector_paused
 
 
@@ -52,7 +47,7 @@ def reports_of(corpus: Corpus, workers: Workers) -> dict[str, Report]:
     for name, system in corpus.systems.items():
         with collector_paused():
             report = _report(corpus, system, metrics, digests, workers)
-        checks = list(_failed_commands(corpus, system, report))
+        checks = _failed_commands(corpus, system, report)
         for gate in corpus.gates:
             if gate.applies_to(name, report) and gate.has_limits:
                 checks.append(gates.check(gate, report, find_metric(metrics, gate.metric)))
@@ -65,18 +60,17 @@ def _report(
     corpus: Corpus, system: System, metrics: list[Metric], digests: list[str], workers: Workers
 ) -> Report:
     options, sessions = corpus.options, corpus.sessions
-    pairs = _pairs(corpus, system)
+    pairs = pairs_of(corpus, system)
     batches = workers.map(partial(measure, options), pairs, [cost(options, pair) for pair in pairs])
     scores = {metric.name: _scores(metric, batches) for metric in metrics}
     metrics = [metric for metric in metrics if scores[metric.name].measured.any()]
     scores = {metric.name: scores[metric.name] for metric in metrics}
     in_all_scores = np.logical_and.reduce([own.measured for own in scores.values()]).tolist()
+    measured = (row for batch in batches for row in batch.rows)
     rows = [
-        _with_session(row, session, pair, system, options, digest, is_whole)
-        for row, session, pair, digest, is_whole in zip(
-            (row for batch in batches for row in batch.rows),
-            *(sessions, pairs, digests, in_all_scores),
-            strict=True,
+        with_session(row, session, pair, system, options, digest, in_all)
+        for row, session, pair, digest, in_all in zip(
+            measured, sessions, pairs, digests, in_all_scores, strict=True
         )
     ]
     notes = [
@@ -105,89 +99,11 @@ def _report(
     )
 
 
-def _pairs(corpus: Corpus, system: System) -> list[Pair]:
-    """Each session with its hypothesis, or with an empty one if the system gave none."""
-    options = corpus.options
-    public_ids = stand_ins((session.id for session in corpus.sessions), "recording")
-    transcribes = any(each.transcript is not None for each in system.hypotheses.values())
-    untimed = any(each.untimed for each in system.hypotheses.values())
-    pairs = []
-    for session in corpus.sessions:
-        reference = session.reference
-        hypothesis = system.hypotheses.get(session.id) or Recording.from_turns(session.id)
-        check_same_unit(reference, hypothesis)
-        if transcribes and hypothesis.transcript is None:  # it has missed every word here
-            hypothesis = replace(hypothesis, transcript=[], untimed=untimed and hypothesis.is_empty)
-        if options.anonymize:
-            reference = replace(reference, id=public_ids[session.id])
-        offset = _offset(session, system, options)
-        has_output = session.id in system.hypotheses
-        pairs.append(
-            Pair(
-                reference, hypothesis, session.uem, offset, session.count_is_lower_bound, has_output
-            )
-        )
-    return pairs
-
-
-def _offset(session: Session, system: System, options: Options) -> Offset | None:
-    """A session's and a system's offsets add up. The run's is for pairs that have neither."""
-    own = [offset for offset in (session.offset, system.offset) if offset is not None]
-    if not own:
-        return options.offset
-    return "auto" if "auto" in own else sum(map(float, own))
-
-
 def _scores(metric: Metric, batches: Sequence[Measured]) -> Scores:
     parts = [batch.counts[metric.name] for batch in batches]
     if metric.formula.fields:
         return Scores.from_counts(metric, np.concatenate(parts))
     return Scores.from_samples(metric, [samples for part in parts for samples in part])
-
-
-def _with_session(
-    row: Row,
-    session: Session,
-    pair: Pair,
-    system: System,
-    options: Options,
-    digest: str,
-    in_all_scores: bool,
-) -> Row:
-    """Add what the metrics cannot know."""
-    lacks_text = not (in_all_scores or pair.untimed)
-    notes = [*row.notes, *system.session_notes.get(session.id, ())]
-    notes += counted(
-        "Recordings with no hypothesis, scored as all missed", int(not pair.has_output)
-    )
-    notes += counted("Recordings without text, left out of the word scores", int(lacks_text))
-    notes += counted("Recordings reported separately, outside the total", int(session.separate))
-    if session.count_is_lower_bound:
-        notes.append(Note("Reference: the speaker count is only a lower bound"))
-    if options.pictures and not options.anonymize and session.audio:
-        is_lost = not os.path.isfile(session.audio)  # noqa: PTH113 (pathlib raises on a long name)
-        notes += counted("Audio files not found, so the page cannot play them", int(is_lost))
-    paths = {key: None if options.anonymize else str(path) for key, path in session.paths.items()}
-    more: dict[str, Any] = {}
-    if options.anonymize:
-        notes = [note.without_quote() for note in notes]
-    else:
-        if session.notes and (modes := row.findings.failure_modes) and pair.has_output:
-            modes = replace(modes, acoustics=replace(modes.acoustics, notes=list(session.notes)))
-            more["findings"] = replace(row.findings, failure_modes=modes)
-        if session.audio and row.picture is not None:
-            more["picture"] = row.picture | {"audio": str(session.audio.absolute())}
-    return replace(
-        row,
-        has_output=pair.has_output and (pair.reference.is_empty or not pair.hypothesis.is_empty),
-        group=session.group,
-        separate=session.separate,
-        run_seconds=system.seconds.get(session.id),
-        digest=digest,
-        notes=notes,
-        **paths,
-        **more,
-    )
 
 
 def _failed_commands(corpus: Corpus, system: System, report: Report) -> list[Check]:

@@ -83,7 +83,7 @@ def split_speaker(turns):
     name = by_speech(turns)[0]
     astray = [turn for turn in turns if turn[2] == name][::4]
     split = [(*turn[:2], "other") if turn in astray else turn for turn in turns]
-    return turns, split, "extra_clusters", length(astray), f"most of all {name}"
+    return turns, split, "extra_clusters", length(astray), f"several clusters: {name}"
 
 
 def merged_speakers(turns):
@@ -98,7 +98,7 @@ def noise_turns(turns):
     solo = without_overlap(turns)
     pauses = pairwise(solo)
     noise = [(a[1], b[0], "noise") for a, b in pauses if b[0] - a[1] > 0.5]
-    return turns, turns + noise, "false_speech", length(noise), "does not hear the room"
+    return turns, turns + noise, "false_speech", length(noise), "does not read the audio"
 
 
 def lost_backchannels(turns):

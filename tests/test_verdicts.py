@@ -117,7 +117,7 @@ def test_a_regression_names_its_recordings_and_causes(run, systems):
     [
         (["--max-regression", 1], "write 0.01 for 1%"),
         (["--max-regression", -0.1], "0 or more"),
-        (["--max-regression", "nan"], "needs a number"),
+        (["--max-regression", "nan"], "must be 0 or more"),
         (["--metric", "dre@0"], "did you mean 'der@0'"),
         (["--metric", "reference_segments"], "no score to rank"),
         (["--metric", "wder"], "wder was not measured"),

@@ -27,10 +27,10 @@ class SectionedCommand(click.Command):
         return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
         for section in _SECTIONS:
-            own = (p for p in self.get_params(ctx) if getattr(p, "section", "Other") == section)
-            options = (option for option in own if isinstance(option, click.Option))
-            if records := [record for each in options if (record := each.get_help_record(ctx))]:
+            own = [each for each in options if getattr(each, "section", "Other") == section]
+            if records := [record for each in own if (record := each.get_help_record(ctx))]:
                 with formatter.section(section):
                     formatter.write_dl(records)
 
@@ -109,7 +109,12 @@ details_option: Callable[[Any], Any] = option(
     "Output", "--details", is_flag=True, help="Show every recording and every reference segment."
 )
 comparing_options: Callable[[Any], Any] = together(
-    option("Comparing", "--metric", metavar="NAME", help="What ranks the systems. [default: DER]"),
+    option(
+        "Comparing",
+        "--metric",
+        metavar="NAME",
+        help="What ranks the systems, such as jer or der@0.25. [default: DER, smallest collar]",
+    ),
     option(
         "Comparing",
         "--max-regression",

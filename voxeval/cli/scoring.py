@@ -33,11 +33,15 @@ if TYPE_CHECKING:
 @click.command(cls=SectionedCommand, short_help="Score who spoke when, and who said which word.")
 @click.argument("reference", metavar="REFERENCE|MANIFEST")
 @click.argument("hypotheses", nargs=-1, metavar="[HYPOTHESIS]...")
-@option("Scoring", "--uem", metavar="PATH", help="Score only inside these spans.")
+@option("Scoring", "--uem", metavar="PATH", help="Score only the spans in this UEM file or folder.")
 @task_options(DIARIZATION)
 @comparing_options
 @option(
-    "Comparing", "--target", type=float, metavar="X", help="Least segment accuracy to pass, as 0.9."
+    "Comparing",
+    "--target",
+    type=float,
+    metavar="X",
+    help="Fail below this segment accuracy, such as 0.9.",
 )
 @option("Comparing", "--strict", is_flag=True, help="Hold a manifest to VoxTerm's benchmark rules.")
 @option(

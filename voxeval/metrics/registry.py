@@ -6,7 +6,7 @@ from importlib import import_module
 from msgspec import Struct, structs
 
 from voxeval.metrics.metric import Metric
-from voxeval.model.errors import unknown
+from voxeval.model.errors import InputError, quoted, unknown
 from voxeval.model.options import ALIGNMENT, DIARIZATION, Options, Task
 from voxeval.model.user_code import is_code
 
@@ -72,5 +72,16 @@ def find_metric(metrics: Iterable[Metric], name: str | None) -> Metric:
         return max(fair, key=lambda metric: metric.ranks)
     found = by_name.get(name) or by_name.get(name.strip().lower())
     if found is None:
-        raise unknown("metric", name, by_name)
+        raise _no_such_metric(name, list(by_name))
     return found
+
+
+def _no_such_metric(name: str, known: list[str]) -> InputError:
+    """A close spelling is a bad hint for a name that only lacks its collar or its family."""
+    wanted = name.strip().lower()
+    if with_collar := [each for each in known if each.startswith(f"{wanted}@")]:
+        return InputError(f"unknown metric {quoted(name)}; write {' or '.join(with_collar)}")
+    for asked in (asked for family in FAMILIES for asked in family.asked_by):
+        if wanted.startswith(asked) and not any(each.startswith(asked) for each in known):
+            return InputError(f"{quoted(name)} was not measured; score with --metrics {asked}")
+    return unknown("metric", name, known)

@@ -215,6 +215,9 @@ def make_options(task: Task, **given: Any) -> Options:
     """
     for name in given.keys() - flags_of(task).keys() - {"details", "pictures", "anonymize"}:
         raise TypeError(f"{task} has no option {name!r}")
+    for name, value in given.items():
+        if getattr(value, "ndim", None) == 0:  # a numpy scalar, which JSON cannot hold
+            given[name] = value.item()
     options = Options(task=task, **given)
     for name in FLAGS:
         if choices(name) and getattr(options, name) not in choices(name):

@@ -126,15 +126,21 @@ def _backchannels(modes: FailureModes, private: bool) -> str:
 def _splits(modes: FailureModes, private: bool) -> str:
     mode, worst = modes.split_speakers, modes.split_speakers.speakers[0]
     shares = a_few(f"{share:.0%} in {name}" for name, share in worst.shares.items())
-    example = f", most of all {worst.speaker} in {worst.session_id} ({shares})" if private else ""
+    example = _example(mode.count, f"{worst.speaker} in {worst.session_id} ({shares})", private)
     return f"It splits {plural(mode.count, 'speaker')} over several clusters{example}."
 
 
 def _merges(modes: FailureModes, private: bool) -> str:
     mode, worst = modes.merged_speakers, modes.merged_speakers.pairs[0]
     names = " and ".join(worst.speakers)
-    example = f", most of all {names} in {worst.session_id}" if private else ""
+    example = _example(mode.count, f"{names} in {worst.session_id}", private)
     return f"It merges several people in {plural(mode.count, 'cluster')}{example}."
+
+
+def _example(count: int, worst: str, private: bool) -> str:
+    if not private:
+        return ""
+    return f": {worst}" if count == 1 else f", most of all {worst}"
 
 
 def _acoustics(modes: FailureModes, private: bool) -> str:
@@ -148,7 +154,7 @@ def _acoustics(modes: FailureModes, private: bool) -> str:
 def _room(mode: Acoustics, private: bool) -> str:
     quotes = a_few((f'"{note}"' for note in mode.notes), 2)
     notes = f" Session notes: {quotes}." if private and quotes else ""
-    return f"Noise or a far microphone can cause this, but voxeval does not hear the room.{notes}"
+    return f"Noise or a far microphone can cause this, but voxeval does not read the audio.{notes}"
 
 
 def _wall_clock(modes: FailureModes, private: bool) -> str:
@@ -167,6 +173,6 @@ def _shift(timing: Timing, is_one: bool = False) -> str:
 def _drift(modes: FailureModes, private: bool) -> str:
     mode = modes.cluster_drift
     return (
-        f"There is no partner for {plural(mode.extra_clusters, 'cluster')} "
-        f"and {plural(mode.missing_clusters, 'speaker')}."
+        f"Clusters that stand for nobody: {mode.extra_clusters}. "
+        f"Speakers with no cluster: {mode.missing_clusters}."
     )

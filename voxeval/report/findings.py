@@ -65,12 +65,12 @@ PLACE_TITLES = {
 
 
 def places(title: str, found: Sequence[Stretch | RowRun]) -> list[Block]:
-    n = 2 if found and isinstance(found[0], RowRun) else 1  # decimals: words are short
-    rows = [
-        [p.session_id, clock(p.start, n), clock(p.end, n), f"{p.seconds:.{n}f}", describe(p)]
-        for p in found
-    ]
-    headers = ["Recording", "From", "To", "Error s", "What"]
+    digits = 2 if found and isinstance(found[0], RowRun) else 1  # words are short
+    rows = []
+    for place in found:
+        start, end = clock(place.start, digits), clock(place.end, digits)
+        rows.append([place.session_id, start, end, f"{place.seconds:.{digits}f}", describe(place)])
+    headers = ["Recording", "From", "To", "Error (s)", "What"]
     return [Heading(title), Table(headers, rows, text_columns=(0, 4))] if rows else []
 
 

@@ -1,9 +1,11 @@
 """A table for a paper, in the style of booktabs. Users' text stays text."""
 
+import re
+
 from voxeval.report import score_tables, standings, summary
-from voxeval.report.blocks import Table, printable
+from voxeval.report.blocks import Paragraph, Table, printable
 from voxeval.report.settings import settings_line
-from voxeval.runner.results.leaderboard import Leaderboard
+from voxeval.runner.results.leaderboard import Experiment, Leaderboard
 from voxeval.runner.results.report import Report
 
 _ESCAPES = str.maketrans(
@@ -22,37 +24,67 @@ _ESCAPES = str.maketrans(
         "†": r"$^\dagger$",
     }
 )
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
+    "varsigma sigma tau upsilon phi chi psi omega"
+)
+# The small Greek letters, which often name a sweep's settings. LaTeX has no omicron.
+_GREEK = {
+    code: "o" if name == "omicron" else rf"$\{name}$"
+    for code, name in enumerate(_GREEK_NAMES.split(), 0x3B1)
+}
+_LAST_LATIN = "\u017f"
 
 
 def render(result: Report | Leaderboard) -> str:
     """The summary of several corpora, a corpus's systems, or one system's first table."""
     if isinstance(result, Report):
-        blocks = score_tables.table(
-            result, score_tables.table_names(result)[0], range(len(result.rows))
-        )
-        table = next(block for block in blocks if isinstance(block, Table))
-        return _tabular(table, ["Rates are in percent.", settings_line(result)])
+        return _of_report(result)
     if found := result.summary:
         return _tabular(summary.table(found), [found.metric.heading, *summary.remarks(found)])
-    return "\n".join(
-        _tabular(
-            standings.headline_table(each, each.ranking()),
-            [each.name, settings_line(each.systems[each.baseline])],
-        )
-        for each in result.experiments
-    )
+    return "\n".join(map(_of_experiment, result.experiments))
+
+
+def _of_report(report: Report) -> str:
+    name = score_tables.table_names(report)[0]
+    blocks = score_tables.table(report, name, range(len(report.rows)))
+    table = next(block for block in blocks if isinstance(block, Table))
+    gaps = [block.text for block in blocks if isinstance(block, Paragraph)]
+    return _tabular(table, ["Rates are in percent.", *gaps, settings_line(report)])
+
+
+def _of_experiment(experiment: Experiment) -> str:
+    ranking = experiment.ranking()
+    table = standings.headline_table(experiment, ranking)
+    remarks = [experiment.name, settings_line(experiment.systems[experiment.baseline])]
+    for row, total in zip(table.rows, ranking.values(), strict=True):
+        if total.without_output:
+            row[0] += summary.NO_OUTPUT
+    if summary.lacks_output(experiment):
+        remarks.append(summary.NO_OUTPUT_REMARK)
+    return _tabular(table, remarks)
 
 
 def _tabular(table: Table, remarks: list[str]) -> str:
     def line(cells: list[str], row: int = -1) -> str:
-        texts = [printable(cell).translate(_ESCAPES) for cell in cells]
-        texts = [rf"\textbf{{{t}}}" if (row, at) in table.bold else t for at, t in enumerate(texts)]
+        texts = [
+            rf"\textbf{{{text}}}" if (row, column) in table.bold else text
+            for column, text in enumerate(map(_escaped, cells))
+        ]
         return " & ".join(texts) + r" \\"
 
     columns = "".join("l" if at in table.text_columns else "r" for at in range(len(table.headers)))
-    lines = [f"% {printable(remark)}" for remark in [r"Needs \usepackage{booktabs}.", *remarks]]
-    lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.headers), r"\midrule"]
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.headers), r"\midrule"]
     lines += [line(cells, row) for row, cells in enumerate(table.rows)]
     if table.footer:
         lines += [r"\midrule", *map(line, table.footer)]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    lines += [r"\bottomrule", r"\end{tabular}", ""]
+    needs = [r"Needs \usepackage{booktabs}."]
+    if max("".join(lines)) > _LAST_LATIN:
+        needs.append("Some names need XeLaTeX or LuaLaTeX, and a font that has their letters.")
+    return "\n".join([*(f"% {printable(remark)}" for remark in needs + remarks), *lines])
+
+
+def _escaped(text: str) -> str:
+    escaped = printable(text).translate(_ESCAPES | _GREEK)
+    return re.sub("-(?=-)", "-{}", escaped)  # LaTeX would join two hyphens into a dash

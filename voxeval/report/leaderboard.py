@@ -14,6 +14,7 @@ from voxeval.report.blocks import (
     section,
 )
 from voxeval.report.listings import published_beside
+from voxeval.report.scores import recordings
 from voxeval.report.settings import settings_line
 from voxeval.report.standings import standings
 from voxeval.runner.results.comparison import cause_changes
@@ -24,7 +25,8 @@ _MOST_SYSTEMS, _BEST_SYSTEMS = 10, 5
 
 def document(leaderboard: Leaderboard, private: bool = False, whole: bool = True) -> list[Block]:
     """Unless `whole`, a sweep is cut to its best few, and several corpora to their tables."""
-    blocks = summary.blocks(found) if (found := leaderboard.summary) else []
+    overview = leaderboard.summary
+    blocks = summary.blocks(overview) if overview else []
     for experiment in leaderboard.experiments:
         shown = list(experiment.systems)
         blocks.append(title(experiment))
@@ -37,16 +39,14 @@ def document(leaderboard: Leaderboard, private: bool = False, whole: bool = True
                 )
             )
         blocks += standings(experiment, shown) + differences(experiment, shown)
-        if whole or not found:
+        if whole or not overview:
             blocks += regressions(experiment, shown) + costs(experiment, shown)
         blocks += remarks(experiment, private, shown) + verdicts(experiment, shown)
     return blocks
 
 
 def title(experiment: Experiment) -> Heading:
-    baseline = experiment.systems[experiment.baseline]
-    recordings = plural(len(baseline.rows) + baseline.left_out, "recording")
-    scope = f"{len(baseline.rows):,} of {recordings}" if baseline.left_out else recordings
+    scope = recordings(experiment.systems[experiment.baseline])
     return Heading(f"{experiment.name}: {plural(len(experiment.systems), 'system')} on {scope}", 1)
 
 
@@ -83,8 +83,8 @@ def regressions(experiment: Experiment, shown: Collection[str]) -> list[Block]:
         for each in experiment.regressions
         if each.system in shown
     ]
-    headers = ["System", "Recording", "Baseline", "System's", "Change"]
-    heading = Heading(f"Recordings that got most worse, {metric.heading}")
+    headers = ["System", "Recording", "Baseline", "This system", "Change"]
+    heading = Heading(f"Recordings that worsened most, {metric.heading}")
     return [heading, Table(headers, rows, text_columns=(0, 1))] if rows else []
 
 
@@ -105,7 +105,10 @@ def remarks(experiment: Experiment, private: bool, shown: Collection[str]) -> li
     for name, report in reports.items():
         for note in report.notes:
             systems.setdefault(str(note if private else note.without_quote()), []).append(name)
-    notes = [n if who == list(reports) else f"{', '.join(who)}: {n}" for n, who in systems.items()]
+    notes = [
+        note if names == list(reports) else f"{', '.join(names)}: {note}"
+        for note, names in systems.items()
+    ]
     settings = max(map(settings_line, reports.values()), key=len)
     return [
         *published_beside(reports),

@@ -1,6 +1,6 @@
 """One system's scores as tables: the headline, each recording, and each group."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -22,16 +22,15 @@ def headline(report: Report) -> list[Block]:
     """The totals that most readers came for."""
     total = report.total
     metrics = [m for m in report.metrics if m.headline and m.name in total.values]
-    rows = [[_total_cell(total, metric) for metric in metrics]]
+    if not metrics:
+        return []
+    rows = [["Total", *(_total_cell(total, metric) for metric in metrics)]]
     if any(metric.name in total.intervals for metric in metrics):
-        rows.append([interval(total.intervals.get(metric.name), metric) for metric in metrics])
-    labels = ["Total", "95% interval"][: len(rows)]
-    found = Table(
-        ["", *(metric.heading for metric in metrics)],
-        [[label, *cells] for label, cells in zip(labels, rows, strict=True)],
-        bold={(0, column) for column in range(1, len(metrics) + 1)},
-    )
-    return [found, *_gaps(total, metrics)] if metrics else []
+        intervals = [interval(total.intervals.get(metric.name), metric) for metric in metrics]
+        rows.append(["95% interval", *intervals])
+    headers = ["", *(metric.heading for metric in metrics)]
+    bold = {(0, column) for column in range(1, len(headers))}
+    return [Table(headers, rows, bold=bold), *_gaps(total, metrics)]
 
 
 def table_names(report: Report) -> list[str]:
@@ -40,49 +39,39 @@ def table_names(report: Report) -> list[str]:
 
 def table(report: Report, name: str, shown: Sequence[int]) -> list[Block]:
     """The metrics of one table: a line for each of the `shown` rows, and the totals."""
-    metrics, total = (
-        [metric for metric in _tabled_metrics(report) if metric.table == name],
-        report.total,
-    )
+    metrics = [metric for metric in _tabled_metrics(report) if metric.table == name]
     in_percent = all(metric.unit == "%" for metric in metrics)
-
-    def line(
-        label: str, cell: Callable[[Metric], str], parts: Callable[[Metric], list[str]] = _blank
-    ) -> list[str]:
-        return [label, *(text for metric in metrics for text in (cell(metric), *parts(metric)))]
-
-    def bound(label: str, side: int) -> list[str]:
-        bounds = total.intervals
-        return line(label, lambda m: m.shown(bounds[m.name][side]) if m.name in bounds else "")
-
-    def heading(metric: Metric) -> str:
-        return metric.title if in_percent or not metric.unit else f"{metric.title} ({metric.unit})"
-
-    footer = [
-        line(
-            "Total", lambda m: _total_cell(total, m), lambda m: _shares(m, total.parts.get(m.name))
-        )
-    ]
-    if len(report.rows) > 1:
-        footer.append(
-            line("Mean", lambda m: m.shown(total.mean[m.name]) if m.name in total.mean else "")
-        )
-    if any(metric.name in total.intervals for metric in metrics):
-        footer += [bound("95% from", 0), bound("95% to", 1)]
-    columns = [column for metric in metrics for column in _columns(report, metric, shown)]
+    headers, columns = ["Recording"], []
+    for metric in metrics:
+        unit = f" ({metric.unit})" if metric.unit and not in_percent else ""
+        headers += [metric.title + unit, *_part_headings(metric)]
+        columns += _columns(report, metric, shown)
     rows = [
         [row_label(report.rows[index]), *cells]
         for index, *cells in zip(shown, *columns, strict=True)
     ]
-    headers = line(
-        "Recording", heading, lambda metric: list(metric.parts.values()) if metric.ranks else []
-    )
+    gaps = _gaps(report.total, metrics)
+    # The total of one recording would only repeat its line.
+    footer = _footer(report, metrics) if len(report.rows) > 1 or gaps else []
     ids = [report.rows[index].session_id for index in shown]
-    blocks: list[Block] = [
-        Heading(f"{name}, in percent" if in_percent else name),
-        Table(headers, rows, footer, recordings=ids),
-    ]
-    return blocks + _gaps(total, metrics)
+    heading = Heading(f"{name}, in percent" if in_percent else name)
+    return [heading, Table(headers, rows, footer, recordings=ids), *gaps]
+
+
+def _footer(report: Report, metrics: Sequence[Metric]) -> list[list[str]]:
+    total = report.total
+    totals, means, lows, highs = ["Total"], ["Mean"], ["95% from"], ["95% to"]
+    for metric in metrics:
+        name, blanks = metric.name, [""] * len(_part_headings(metric))
+        low, high = (
+            map(metric.shown, total.intervals[name]) if name in total.intervals else ("", "")
+        )
+        totals += [_total_cell(total, metric), *_shares(metric, total.parts.get(name))]
+        means += [metric.shown(total.mean[name]) if name in total.mean else "", *blanks]
+        lows += [low, *blanks]
+        highs += [high, *blanks]
+    footer = [totals, means] if len(report.rows) > 1 else [totals]
+    return [*footer, lows, highs] if any(lows[1:]) else footer
 
 
 def row_label(row: Row) -> str:
@@ -115,8 +104,8 @@ def _gaps(total: Total, metrics: Sequence[Metric]) -> list[Block]:
     return [Paragraph(f"* No fair score: {gap}.") for gap in gaps]
 
 
-def _blank(metric: Metric) -> list[str]:
-    return [""] * len(metric.parts) if metric.ranks else []
+def _part_headings(metric: Metric) -> list[str]:
+    return list(metric.parts.values()) if metric.ranks else []
 
 
 def _total_cell(total: Total, metric: Metric) -> str:

@@ -54,10 +54,14 @@ def document(report: Report, every_row: bool = True, details: bool = False) -> l
 
 
 def title(report: Report) -> Heading:
-    count = plural(len(report.rows), "recording")
-    scope = f"{len(report.rows):,} of {plural(len(report.rows) + report.left_out, 'recording')}"
     task = report.task.replace("-", " ").capitalize()
-    return Heading(f"{task}: {scope if report.left_out else count}", 1)
+    return Heading(f"{task}: {recordings(report)}", 1)
+
+
+def recordings(report: Report) -> str:
+    """How many recordings were scored, and of how many if some were left out."""
+    whole = plural(len(report.rows) + report.left_out, "recording")
+    return f"{len(report.rows):,} of {whole}" if report.left_out else whole
 
 
 def remarks(report: Report) -> list[Block]:

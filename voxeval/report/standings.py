@@ -27,7 +27,9 @@ def standings(experiment: Experiment, shown: Collection[str]) -> list[Block]:
     """The systems' scores and verdicts: overall, in each group, and on separate recordings."""
     blocks: list[Block] = []
     for group, heading in scopes(experiment).items():
-        ranking = {name: t for name, t in experiment.ranking(group).items() if name in shown}
+        ranking = {
+            name: total for name, total in experiment.ranking(group).items() if name in shown
+        }
         blocks += [
             heading,
             headline_table(experiment, ranking, group),
@@ -39,15 +41,13 @@ def standings(experiment: Experiment, shown: Collection[str]) -> list[Block]:
 def scopes(experiment: Experiment) -> dict[str | None, Heading]:
     """A heading for the overall total, under None, and for each group."""
     baseline = experiment.systems[experiment.baseline]
-    totals: dict[str | None, Total] = {None: baseline.total}
-    totals.update(baseline.groups.items())
-    return {
-        group: Heading(
-            f"{f'Group {group}' if group else 'Overall'}, {plural(total.sessions, 'recording')}"
-        )
-        for group, total in totals.items()
-        if total.sessions
-    }
+    headings: dict[str | None, Heading] = {}
+    for group in (None, *baseline.groups):
+        total, _ = baseline.scope(group)
+        if total.sessions:
+            scope = f"Group {group}" if group else "Overall"
+            headings[group] = Heading(f"{scope}, {plural(total.sessions, 'recording')}")
+    return headings
 
 
 def after_standings(experiment: Experiment, shown: Collection[str]) -> list[Block]:
@@ -75,10 +75,7 @@ def headline_table(
             row.append(cell)
 
     for metric in _table_metrics(experiment, group):
-        values = [
-            None if metric.name in t.incomplete else t.values.get(metric.name)
-            for t in totals.values()
-        ]
+        values = [total.fair_value(metric) for total in totals.values()]
         table.bold.update((row, len(table.headers)) for row in summary.best(values, metric))
         add(metric.heading, [total.shown(metric) for total in totals.values()])
         if metric.ranks:
@@ -90,38 +87,30 @@ def headline_table(
         for name in totals
     ]
     if group is None and any(times):
-        add("Run time s", [f"{sum(own):.1f}" if own else "-" for own in times])
+        add("Run time (s)", [f"{sum(own):.1f}" if own else "-" for own in times])
     return table
 
 
 def tests_table(experiment: Experiment, ranking: Mapping[str, Total], group: str | None) -> Table:
     metric = experiment.metric
-    rows = [
-        [
-            name,
-            total.shown(metric),
-            ""
-            if metric.name in total.incomplete
-            else interval(total.intervals.get(metric.name), metric),
-            *_test(experiment.comparison(name, group), metric),
-            experiment.standing(name, group),
-        ]
-        for name, total in ranking.items()
-    ]
+    rows = []
+    for name, total in ranking.items():
+        is_fair = metric.name not in total.incomplete
+        bounds = interval(total.intervals.get(metric.name), metric) if is_fair else ""
+        test = _test(experiment.comparison(name, group), metric)
+        rows.append([name, total.shown(metric), bounds, *test, experiment.standing(name, group)])
     headers = ["System", metric.heading, "95% interval", "Diff.", "95% interval", "p", "Verdict"]
     return Table(headers, rows, text_columns=(0, 6))
 
 
 def _table_metrics(experiment: Experiment, group: str | None) -> list[Metric]:
     """The headlines. A rate that counts only what was answered has its coverage beside it."""
-    known = {m.name: m for report in experiment.systems.values() for m in report.metrics}
-    chosen = [
-        *experiment.headlines,
-        experiment.metric,
-        *(m for m in known.values() if m.by_group and group),
-    ]
+    known = experiment.metrics
+    chosen = [*experiment.headlines, experiment.metric]
+    if group:
+        chosen += [metric for metric in known.values() if metric.by_group]
     names = dict.fromkeys(name for metric in chosen for name in (metric.name, metric.coverage))
-    return [known[name] for name in names if name in known and name not in experiment.left_out]
+    return [known[name] for name in names if name in known]
 
 
 def _separate(experiment: Experiment, index: int, shown: Collection[str]) -> Table:

@@ -6,19 +6,16 @@ from voxeval.metrics.metric import Metric
 from voxeval.report.blocks import Block, Heading, Paragraph, Table
 from voxeval.report.listings import as_printed
 from voxeval.report.settings import settings_line
-from voxeval.runner.published import PUBLISHED_DER, follows_its_rules
+from voxeval.runner.published import PUBLISHED_DER, Beside, follows_its_rules
 from voxeval.runner.results.leaderboard import Experiment, Summary
 
-_LACKS_OUTPUT = "†"
+NO_OUTPUT = "†"
+NO_OUTPUT_REMARK = f"{NO_OUTPUT} The system gave no output for some recordings."
 
 
 def blocks(summary: Summary) -> list[Block]:
-    found = table(summary)
-    return [
-        Heading(f"Summary: {summary.metric.heading}", 1),
-        found,
-        *map(Paragraph, remarks(summary)),
-    ]
+    heading = Heading(f"Summary: {summary.metric.heading}", 1)
+    return [heading, table(summary), *map(Paragraph, remarks(summary))]
 
 
 def table(summary: Summary) -> Table:
@@ -53,33 +50,47 @@ def remarks(summary: Summary) -> list[str]:
     """What a reader of the table alone must know."""
     experiments = summary.experiments
     lines = ["The macro average gives every corpus the same weight."]
-    if any(report.total.without_output for e in experiments for report in e.systems.values()):
-        lines.append(f"{_LACKS_OUTPUT} The system gave no output for some recordings.")
-    besides = (each.systems[each.baseline].published for each in experiments)
-    lines += dict.fromkeys(b.caveat for b in besides if b and b.comparable and b.caveat)
-    settings = {e.name: settings_line(e.systems[e.baseline]) for e in experiments}
+    if summary.left_out:
+        names = ", ".join(summary.left_out)
+        lines.append(f"Left out, because {summary.metric.name} was not measured there: {names}.")
+    if any(map(lacks_output, experiments)):
+        lines.append(NO_OUTPUT_REMARK)
+    besides = [found for each in experiments if (found := _published(each, summary.metric))]
+    if besides:
+        lines.append("Bold marks the best system that was scored here, and never a published row.")
+    lines += dict.fromkeys(beside.caveat for beside in besides if beside.caveat)
+    settings = {each.name: settings_line(each.systems[each.baseline]) for each in experiments}
     if len(set(settings.values())) == 1:
         return [*lines, settings[experiments[0].name]]
     return lines + [f"{name}. {line}" for name, line in settings.items()]
+
+
+def lacks_output(experiment: Experiment) -> bool:
+    return any(report.total.without_output for report in experiment.systems.values())
 
 
 def _cell(experiment: Experiment, system: str, metric: Metric) -> str:
     if system not in experiment.systems:
         return "-"
     total = experiment.systems[system].total
-    return total.shown(metric) + (_LACKS_OUTPUT if total.without_output else "")
+    return total.shown(metric) + (NO_OUTPUT if total.without_output else "")
+
+
+def _published(experiment: Experiment, metric: Metric) -> Beside | None:
+    """pyannote's published scores, if the reference, the metric and the rules are the same."""
+    report = experiment.systems[experiment.baseline]
+    is_alike = metric.name == PUBLISHED_DER and follows_its_rules(report.options)
+    beside = report.published
+    return beside if beside and beside.comparable and is_alike else None
 
 
 def _published_rows(summary: Summary) -> list[list[str]]:
-    """pyannote's published scores, on the corpora whose reference and rules are the same."""
     rows: dict[str, list[str]] = {}
     for column, experiment in enumerate(summary.experiments):
-        report = experiment.systems[experiment.baseline]
-        beside = report.published
-        is_like = summary.metric.name == PUBLISHED_DER and follows_its_rules(report.options)
-        for system in beside.systems if beside and beside.comparable and is_like else ():
-            name = f"{system['name']} (published, {system['source'].partition(',')[0]})"
-            rows.setdefault(name, ["-"] * (len(summary.experiments) + 1))[column] = as_printed(
-                system
-            )
+        if beside := _published(experiment, summary.metric):
+            for system in beside.systems:
+                source = system["source"].partition(",")[0]
+                name = f"{system['name']} (published, {source})"
+                cells = rows.setdefault(name, ["-"] * (len(summary.experiments) + 1))
+                cells[column] = as_printed(system)
     return [[name, *cells] for name, cells in rows.items()]

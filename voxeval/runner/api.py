@@ -137,9 +137,19 @@ def score_batch(
     """
     from voxeval.runner.batch.request import Request, study_of
 
-    systems, groups = ([names] if isinstance(names, str) else names for names in (systems, groups))
-    views = pictures, anonymize, list(map(resolve, outputs))
-    request = Request(run, force, systems, groups, metric, max_regression, *views)
+    if max_regression is not None:
+        max_regression = gates.regression_gate(max_regression).max_regression
+    request = Request(
+        run=run,
+        force=force,
+        systems=[systems] if isinstance(systems, str) else systems,
+        groups=[groups] if isinstance(groups, str) else groups,
+        metric=metric,
+        max_regression=max_regression,
+        pictures=pictures,
+        anonymize=anonymize,
+        outputs=list(map(resolve, outputs)),
+    )
     workers = Workers(jobs, executor, progress)
     return leaderboard_of(study_of(list(map(resolve, configs)), request, workers), workers)
 
@@ -166,5 +176,5 @@ def score_systems(
     if target is not None:
         corpus.gates.append(gates.target_gate(target))
     if max_regression is not None:
-        corpus.gates.append(gates.Gate(max_regression=max_regression))
+        corpus.gates.append(gates.regression_gate(max_regression))
     return leaderboard_of([corpus], Workers(jobs, progress=progress))

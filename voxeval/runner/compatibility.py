@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from voxeval.model.errors import InputError, a_few, quoted
 from voxeval.model.options import FLAGS
+from voxeval.model.units import Floats
 from voxeval.runner.results.decoding import needs_code
 from voxeval.runner.results.encoding import settings
 from voxeval.runner.results.report import Report
@@ -47,8 +48,8 @@ def matched(first: Report, report: Report) -> Report:
 def incomparable_metrics(reports: Sequence[Report]) -> dict[str, str]:
     """The metrics that cannot be compared, and why."""
     reasons = {}
-    has_schema_1 = any(not row.digest for report in reports for row in report.rows[:1])
-    origins = {m.name: m.origin for m in reports[0].metrics}
+    has_schema_1 = not all(map(_has_digests, reports))
+    origins = {metric.name: metric.origin for metric in reports[0].metrics}
     for report in reports:
         for metric in report.metrics:
             name = metric.name
@@ -65,47 +66,57 @@ def incomparable_metrics(reports: Sequence[Report]) -> dict[str, str]:
     return reasons
 
 
-def _check_settings(first: Report, report: Report) -> None:
-    def comparable(value: Any) -> Any:
-        return sorted(value) if isinstance(value, list) else value
+def _has_digests(report: Report) -> bool:
+    """Reports of schema 1 have none."""
+    return all(row.digest for row in report.rows)
 
-    old, new = settings(first), settings(report)
-    binding = [name for name, flag in FLAGS.items() if flag.recorded == "binding"]
+
+def _check_settings(first: Report, second: Report) -> None:
+    old, new = _binding_settings(first), _binding_settings(second)
+    if [row.digest for row in first.rows] == [row.digest for row in second.rows]:
+        old.pop("tier", None)  # the gold rows are the same, however the tier was chosen
     differences = [
         f"{name} is {old[name]} and {new[name]}"
-        for name in (*binding, "uem")
-        if name in old and name in new and comparable(old[name]) != comparable(new[name])
+        for name in old
+        if name in new and old[name] != new[name]
     ]
     if differences:
         raise InputError(f"their settings differ ({'; '.join(differences)}); score both alike")
 
 
-def _check_references(first: Report, report: Report) -> None:
-    pairs = list(zip(first.rows, report.rows, strict=True))
-    differs = np.array(
-        [a.separate != b.separate or len({a.digest, b.digest} - {""}) > 1 for a, b in pairs]
-    )
-    if not all(a.digest and b.digest for a, b in pairs):
-        for sizes in zip(_sizes(first, report), _sizes(report, first), strict=True):
-            differs |= ~np.isclose(*sizes, rtol=0, atol=1e-5)
+def _binding_settings(report: Report) -> dict[str, Any]:
+    """The settings that must be equal, each in one form."""
+    binding = {name for name, flag in FLAGS.items() if flag.recorded == "binding"} | {"uem"}
+    found = {}
+    for name, value in settings(report).items():
+        if name not in binding:
+            continue
+        if isinstance(value, list):
+            value = sorted(value, reverse=True)
+        found[name] = "not set" if value is None else value
+    return found
+
+
+def _check_references(first: Report, second: Report) -> None:
+    pairs = list(zip(first.rows, second.rows, strict=True))
+    differs = np.array([old.separate != new.separate for old, new in pairs])
+    if _has_digests(first) and _has_digests(second):
+        differs |= np.array([old.digest != new.digest for old, new in pairs])
+    else:
+        old_sizes, new_sizes = _reference_sizes(first), _reference_sizes(second)
+        for name in old_sizes.keys() & new_sizes.keys():
+            differs |= ~np.isclose(old_sizes[name], new_sizes[name], rtol=0, atol=1e-5)
     if differs.any():
-        ids = (quoted(first.rows[index].session_id) for index in np.flatnonzero(differs))
+        ids = [quoted(first.rows[index].session_id) for index in np.flatnonzero(differs)]
         raise InputError(f"their references or scored regions differ in {a_few(ids)}")
 
 
-def _sizes(report: Report, other: Report) -> list[Any]:
-    """How large each reference is, by every measure that both have. Schema 1 has no digests."""
-    found = []
-    for metric in sorted(report.metrics, key=lambda metric: metric.name):
+def _reference_sizes(report: Report) -> dict[str, Floats]:
+    """How large each recording's reference is, by every metric that counts the whole of it."""
+    sizes = {}
+    for metric in report.metrics:
         counts = report.scores[metric.name].counts
-        is_shared = (
-            metric.name in other.scores and metric.name not in report.outdated + other.outdated
-        )
-        if (
-            counts is not None
-            and is_shared
-            and "total" in metric.formula.shown
-            and not metric.coverage
-        ):
-            found.append(counts[:, metric.formula.fields.index("total")])
-    return found
+        counts_whole = "total" in metric.formula.shown and not metric.coverage
+        if counts is not None and counts_whole and metric.name not in report.outdated:
+            sizes[metric.name] = counts[:, metric.formula.fields.index("total")]
+    return sizes

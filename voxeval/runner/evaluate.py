@@ -26,12 +26,13 @@ from voxeval.runner.workers import Workers, collector_paused
 
 def leaderboard_of(study: Study, workers: Workers) -> Leaderboard:
     """Score the systems of each corpus, and compare them."""
-    experiments = []
+    experiments, inputs = [], []
     for corpus in study:
         reports = reports_of(corpus, workers)
-        choices = corpus.baseline, corpus.metric, corpus.gates
-        experiments.append(experiment_of(corpus.name, reports, *choices))
-    inputs = (path for each in experiments for r in each.systems.values() for path in r.inputs)
+        experiments.append(
+            experiment_of(corpus.name, reports, corpus.baseline, corpus.metric, corpus.gates)
+        )
+        inputs += [path for report in reports.values() for path in report.inputs]
     return Leaderboard(experiments, list(dict.fromkeys(inputs)))
 
 
@@ -76,7 +77,7 @@ def _report(
     notes = [
         *corpus.notes,
         *system.notes,
-        *gather((r.session_id, n) for r in rows for n in r.notes),
+        *gather((row.session_id, note) for row in rows for note in row.notes),
     ]
     indexes = indexes_by_group(rows)
     groups = [name for name in indexes if name]

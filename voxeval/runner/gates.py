@@ -1,7 +1,7 @@
 """Limits that a system must meet: on its own scores, or on how far it falls behind the baseline."""
 
 from collections.abc import Mapping
-from math import isfinite, isnan
+from math import inf, isfinite, isnan
 from typing import Any
 
 from msgspec import Struct, structs
@@ -12,7 +12,8 @@ from voxeval.runner.results import comparison
 from voxeval.runner.results.report import Check, Report
 from voxeval.runner.results.totals import defined, mean, why_incomplete
 
-_SLACK = 1e-12  # a score that is exactly at its limit meets it, whatever the last bit says
+_SLACK = 1e-12  # so that rounding cannot fail a score that is exactly at its limit
+_LEAST_SHOWN = 5e-5  # a smaller change would be printed as 0.00 points
 
 
 class Gate(Struct, frozen=True):
@@ -53,7 +54,14 @@ def target_gate(target: float) -> Gate:
     """VoxTerm's target: the least segment accuracy that passes."""
     if not 0 < target <= 1:
         raise InputError(f"the target must be above 0 and at most 1 (90% is 0.9), not {target:g}")
-    return Gate("segment_accuracy", min=target)
+    return Gate("segment_accuracy", min=float(target))
+
+
+def regression_gate(limit: float) -> Gate:
+    """`--max-regression`: a limit on the ranking metric."""
+    if not 0 <= limit < inf:
+        raise InputError(f"the largest regression must be 0 or more, not {limit:g}")
+    return Gate(max_regression=float(limit))
 
 
 def validate(gate: Gate, metric: Metric) -> None:
@@ -65,7 +73,8 @@ def validate(gate: Gate, metric: Metric) -> None:
     if limits and gate.metric is None:
         raise InputError("needs a `metric`")
     # An error rate can pass 1, but a limit of 10 is a percentage that would pass everything.
-    percentages = [limit for limit in limits if limit >= 2] + [r for r in regression if r >= 1]
+    percentages = [limit for limit in limits if limit >= 2]
+    percentages += [limit for limit in regression if limit >= 1]
     if metric.unit == "%" and percentages:
         found = percentages[-1]
         raise InputError(f"rates are fractions; write {found / 100:g} for {found:g}%")
@@ -86,7 +95,9 @@ def validate(gate: Gate, metric: Metric) -> None:
 def check(gate: Gate, report: Report, metric: Metric) -> Check:
     """Test a report against the gate's `min` and `max`."""
     limits = {"at least": gate.min, "at most": gate.max}
-    demand = " and ".join(f"{k} {metric.with_unit(v)}" for k, v in limits.items() if v is not None)
+    demand = " and ".join(
+        f"{words} {metric.with_unit(limit)}" for words, limit in limits.items() if limit is not None
+    )
     total, rows = report.scope(gate.group)
     subject, name = _subject(gate, metric), metric.name
     value = (total.mean if gate.mean else total.values).get(name)
@@ -102,7 +113,7 @@ def check(gate: Gate, report: Report, metric: Metric) -> Check:
     sizes = scores.sizes(metric)
     for index in rows:
         id, size = report.rows[index].session_id, defined(float(sizes[index]))
-        # Where the reference has nothing to get wrong, such as changes in a monologue, nothing is.
+        # A recording passes if it has nothing to measure, such as changes in a monologue.
         is_empty = size is None and (scores.counts is None or not scores.counts[index].any())
         if why_incomplete(metric, report.scores, [index]):
             failed[id] = "incomplete"
@@ -132,30 +143,42 @@ def check_regression(
         return Check(passed=False, reason=reason, **facts)
     paired = comparison.paired_values(new, old, metric, gate.group)
     changes = {id: metric.sign * (after - before) for id, before, after in paired}
-    worsening = (
-        max(changes.values(), default=0) if gate.each else _worsening(gate, new, old, metric)
-    )
+    if gate.each:
+        worsening = max(changes.values(), default=0)
+    else:
+        worsening = _worsening(gate, new, old, metric)
     passed = worsening <= limit + _SLACK
     way = "worse" if worsening > 0 else "better"
-    where = " on one recording" if gate.each else ""
+    found = f"{metric.change(abs(worsening))} {way} than" if worsening else "the same as"
+    where = " on its worst recording" if gate.each else ""
     reason = (
-        f"{subject} is {metric.change(abs(worsening))} {way} than {baseline}'s{where}; "
-        f"it may be at most {metric.change(limit)} worse"
+        f"{subject} is {found} {baseline}'s{where}; it may be at most {metric.change(limit)} worse"
     )
     failed = [] if passed else [id for id, change in changes.items() if change > limit + _SLACK]
     if failed:
         worst = a_few(f"{id} ({metric.change(changes[id])})" for id in failed)
         reason += f". Worst recordings: {worst}"
-    causes = comparison.cause_changes(new, old, gate.group) if metric.needs == "turns" else {}
-    grown = [f"{n.replace('_', ' ')} {100 * c:+.2f}" for n, c in causes.items() if c >= 5e-5]
-    if grown and not passed:
-        reason += f". Causes that grew, in DER points: {', '.join(grown[:3])}"
+    if not passed and metric.needs == "turns":
+        reason += _grown_causes(comparison.cause_changes(new, old, gate.group))
     return Check(passed=passed, reason=reason, value=worsening, failed_sessions=failed, **facts)
 
 
+def _grown_causes(changes: Mapping[str, float]) -> str:
+    grown = [
+        f"{cause.replace('_', ' ')} {100 * change:+.2f}"
+        for cause, change in changes.items()
+        if change >= _LEAST_SHOWN
+    ]
+    return f". Causes that grew, in DER points: {', '.join(grown[:3])}" if grown else ""
+
+
 def _worsening(gate: Gate, new: Report, old: Report, metric: Metric) -> float:
-    """A baseline that lacks recordings is easy to beat, so its other recordings count too."""
-    (total, rows), (base, _) = new.scope(gate.group), old.scope(gate.group)
+    """The worse of two changes: on all recordings, and on those that the baseline answered.
+
+    A baseline that lacks some recordings would otherwise be too easy to beat.
+    """
+    total, rows = new.scope(gate.group)
+    base, _ = old.scope(gate.group)
     answered = [index for index in rows if old.rows[index].has_output]
     if gate.mean:
         new_sizes, old_sizes = (report.scores[metric.name].sizes(metric) for report in (new, old))

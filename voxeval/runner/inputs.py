@@ -1,7 +1,8 @@
 """A corpus from a reference and hypotheses, given as paths or as what pyannote users hold."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from voxeval.converters.checks import check_limits
 from voxeval.converters.discovery import PathLike, resolve
 from voxeval.converters.loading import Loaded, Side, load, load_uem, with_tiers
 from voxeval.converters.parsing.values import span
-from voxeval.model.errors import InputError, located
+from voxeval.model.errors import InputError, located, quoted
 from voxeval.model.options import Options
 from voxeval.model.units import Span
 from voxeval.runner import pairing, selection
@@ -22,8 +23,11 @@ from voxeval.runner.workers import collector_paused
 
 def corpus_of(reference: Any, hypotheses: Mapping[str, Any], options: Options, uem: Any) -> Corpus:
     """Read both sides, and pair their recordings."""
-    reference, own_uem = objects.without_protocol(reference)
+    original = reference
+    reference, own_uem = objects.without_protocol(original)
     references = read_side(reference, options, "reference")
+    if isinstance(reference, dict) and reference is not original:
+        references.named_outright = True  # one file of a protocol pairs as one Annotation does
     corpus = Corpus(options.task.replace("-", " ").capitalize(), options)
     corpus.sessions = [Session(references.recordings[id]) for id in sorted(references.recordings)]
     corpus.notes += [note.on("Reference") for note in references.notes]
@@ -40,7 +44,9 @@ def corpus_of(reference: Any, hypotheses: Mapping[str, Any], options: Options, u
         options.phone_map,
     ]
     corpus.inputs += [resolve(place).absolute() for place in places if _is_path(place)]
-    if (uem := own_uem if uem is None else uem) is not None:
+    if uem is None:
+        uem = own_uem
+    if uem is not None:
         corpus.sessions = pairing.with_uem(corpus.sessions, _uem(uem, corpus))
     selection.choose(corpus)
     selection.keep_paired(corpus)
@@ -57,7 +63,10 @@ def with_audio(sessions: list[Session], pattern: PathLike | None) -> list[Sessio
     text = str(resolve(pattern))
     if "{session}" not in text and len(sessions) > 1:
         raise InputError("`audio` needs {session} in it to name each recording's file")
-    return [replace(s, audio=s.audio or Path(text.replace("{session}", s.id))) for s in sessions]
+    return [
+        replace(session, audio=session.audio or Path(text.replace("{session}", session.id)))
+        for session in sessions
+    ]
 
 
 def system_names(places: Sequence[PathLike], anonymize: bool) -> dict[str, PathLike]:
@@ -69,11 +78,10 @@ def system_names(places: Sequence[PathLike], anonymize: bool) -> dict[str, PathL
         for own, path in zip(parts, paths, strict=True)
     ]
     longest = max(map(len, parts), default=0)
-    candidates = [
-        *(["/".join(own[-count:]) for own in stems] for count in range(1, longest)),
-        [own[-1] for own in parts],
-        list(map(str, places)),
-    ]
+    # From the shortest names to the longest: stems with ever more folders, then with endings.
+    candidates = [["/".join(own[-count:]) for own in stems] for count in range(1, longest)]
+    candidates.append([own[-1] for own in parts])
+    candidates.append(list(map(str, places)))
     names = next(names for names in candidates if len(set(names)) >= len(set(paths)))
     named: dict[str, PathLike] = {}
     for number, (name, place) in enumerate(zip(names, places, strict=True), 1):
@@ -141,6 +149,11 @@ def _uem(given: Any, corpus: Corpus) -> dict[str, list[Span]]:
 
 
 def _spans(given: Any) -> list[Span]:
-    """From a `Timeline`, a `Segment`, or (start, end) pairs."""
-    segments: Iterable[Any] = [given] if hasattr(given, "start") else given
-    return [span(float(start), float(end)) for start, end in segments]
+    """From a `Timeline`, a `Segment`, or one or more (start, end) pairs."""
+    try:
+        items = list(given)
+        pairs = [items] if items and isinstance(items[0], Real) else items
+        times = [(float(start), float(end)) for start, end in pairs]
+    except (TypeError, ValueError):
+        raise InputError(f"expected (start, end) pairs in seconds, not {quoted(given)}") from None
+    return [span(start, end) for start, end in times]

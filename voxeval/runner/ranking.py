@@ -9,8 +9,8 @@ from voxeval.model.notes import Note
 from voxeval.runner import gates
 from voxeval.runner.gates import Gate
 from voxeval.runner.results import comparison
-from voxeval.runner.results.leaderboard import Experiment
-from voxeval.runner.results.report import Report
+from voxeval.runner.results.leaderboard import Experiment, metrics_of
+from voxeval.runner.results.report import Check, Report, measured_metric
 
 
 def experiment_of(
@@ -31,39 +31,35 @@ def experiment_of(
     baseline = baseline or next(iter(reports))
     if baseline not in reports:
         raise unknown("baseline", baseline, reports)
-    measured = {each.name: each for report in reports.values() for each in report.metrics}
-    metrics = [each for each in measured.values() if each.name not in left_out]
+    metrics = [each for each in metrics_of(reports.values()).values() if each.name not in left_out]
+    options = reports[baseline].options
+    ranking = ranking_metric(metrics, measured_metric(metrics, options, metric).name)
     # A metric that the options allow but no system has must fail its gate, not look misspelt.
-    known = [*own_metrics(reports[baseline].options), *metrics]
-    ranking = ranking_metric(known if metric else metrics, metric)
-    if ranking.name not in measured:
-        needs = "text" if ranking.needs == "words" else "times"
-        raise InputError(f"{ranking.name} was not measured, as it needs {needs} on both sides")
-    others = [system for system in reports if system != baseline]
-    checks = {
-        system: [
-            gates.check_regression(
-                gate, reports, system, baseline, find_metric(known, gate.metric or ranking.name)
-            )
-            for gate in limits
-            if gate.max_regression is not None and gate.applies_to(system, reports[system])
-        ]
-        for system in others
-    }
+    known = [*own_metrics(options), *metrics]
+    limits = [gate for gate in limits if gate.max_regression is not None]
+    checks: dict[str, list[Check]] = {}
+    regressions = []
+    for system, report in reports.items():
+        if system == baseline:
+            continue
+        regressions += comparison.regressions(reports, system, baseline, ranking)
+        checks[system] = []
+        for gate in limits:
+            if gate.applies_to(system, report):
+                tested = find_metric(known, gate.metric or ranking.name)
+                checks[system].append(
+                    gates.check_regression(gate, reports, system, baseline, tested)
+                )
     return Experiment(
-        name,
-        ranking,
-        baseline,
-        dict(reports),
-        comparison.comparisons(reports, baseline, metrics),
-        [
-            r
-            for system in others
-            for r in comparison.regressions(reports, system, baseline, ranking)
-        ],
-        checks,
-        list(notes),
-        list(left_out),
+        name=name,
+        metric=ranking,
+        baseline=baseline,
+        systems=dict(reports),
+        comparisons=comparison.comparisons(reports, baseline, metrics),
+        regressions=regressions,
+        checks=checks,
+        notes=list(notes),
+        left_out=list(left_out),
     )
 
 

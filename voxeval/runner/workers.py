@@ -32,7 +32,7 @@ _inherited: list[Any] = []  # in a forked worker, every batch
 class Workers(Struct, frozen=True):
     """Where the work runs, and who hears of its progress."""
 
-    jobs: int | None = 1  # None for one a core
+    jobs: int | None = 1  # None means one for each core
     executor: "Executor | None" = None
     progress: Progress | None = None
 
@@ -127,7 +127,7 @@ def _on_inherited(work: Callable[[Any], U], index: int) -> U:
 
 def _start_worker(batches: list[Any]) -> None:
     _inherited[:] = batches
-    # On Ctrl-C a worker just ends, and the parent does the talking.
+    # On Ctrl-C a worker just ends, and the parent prints the message.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
 

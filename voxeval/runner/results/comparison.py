@@ -90,8 +90,8 @@ def _tested(
         if metric.better and own and other:
             tested.append(metric)
             pairs.append((own, other))
-    results = statistics.difference_intervals(pairs), statistics.p_values(pairs)
-    for metric, (own, other), interval, p in zip(tested, pairs, *results, strict=True):
+    intervals, p_values = statistics.difference_intervals(pairs), statistics.p_values(pairs)
+    for metric, (own, other), interval, p in zip(tested, pairs, intervals, p_values, strict=True):
         difference = pooled_difference(new, old, metric, rows)
         found = Comparison(system, baseline, metric.name, group, difference, None, None, "")
         same_sign = np.sign(pooled_difference(new, old, metric, answered)) == np.sign(difference)
@@ -108,18 +108,19 @@ def _tested(
 
 def _sample(report: Report, metric: Metric, group: str | None) -> statistics.Sample | None:
     """A metric's counts in a group, if the report has them and their total is defined."""
-    total = report.groups[group] if group else report.total
+    total, rows = report.scope(group)
     if total.values.get(metric.name) is None:
         return None
     counts = report.scores[metric.name].counts
     if counts is None:
         return None
-    return statistics.Sample(counts[report.scope(group)[1]], metric.formula.value)
+    return statistics.Sample(counts[rows], metric.formula.value)
 
 
 def is_fair(system: Report, baseline: Report, metric: Metric, group: str | None) -> bool:
     """Whether both are complete on the metric, and were measured on much the same speech."""
-    (total, rows), (base, _) = system.scope(group), baseline.scope(group)
+    total, rows = system.scope(group)
+    base, _ = baseline.scope(group)
     own, other = (report.scores[metric.name].measured[rows] for report in (system, baseline))
     if metric.name in total.incomplete | base.incomplete or (own != other).any():
         return False
@@ -131,12 +132,13 @@ def is_fair(system: Report, baseline: Report, metric: Metric, group: str | None)
 
 def pooled_difference(system: Report, baseline: Report, metric: Metric, rows: list[int]) -> float:
     """The system's pooled value on these rows minus the baseline's. NaN if undefined."""
-    counts = (report.scores[metric.name].counts for report in (system, baseline))
-    new, old = (
-        np.nan if own is None else float(metric.formula.value(own[rows].sum(axis=0)))
-        for own in counts
-    )
-    return 0.0 if abs(new - old) < 1e-12 else new - old
+
+    def pooled(report: Report) -> float:
+        counts = report.scores[metric.name].counts
+        return np.nan if counts is None else float(metric.formula.value(counts[rows].sum(axis=0)))
+
+    difference = pooled(system) - pooled(baseline)
+    return 0.0 if abs(difference) < 1e-12 else difference
 
 
 def _verdict(worsening: float, p: float) -> str:
@@ -167,7 +169,7 @@ def regressions(
     metric: Metric,
     group: str | None = None,
 ) -> list[Regression]:
-    """The recordings that got most worse."""
+    """The recordings that worsened most."""
     worst = paired_values(reports[system], reports[baseline], metric, group)[:_REGRESSIONS]
     return [
         Regression(system, id, metric.name, old, new)
@@ -179,5 +181,7 @@ def regressions(
 def cause_changes(system: Report, baseline: Report, group: str | None = None) -> dict[str, float]:
     """How much each cause adds to the system's DER over the baseline's, the largest first."""
     new, old = (report.scope(group)[0].findings.cause_shares() for report in (system, baseline))
-    changes = {name: new.get(name, 0) - old.get(name, 0) for name in new | old if new and old}
+    if not (new and old):
+        return {}
+    changes = {name: new.get(name, 0) - old.get(name, 0) for name in new | old}
     return dict(sorted(changes.items(), key=lambda item: -abs(item[1])))

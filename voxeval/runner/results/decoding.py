@@ -22,7 +22,7 @@ from voxeval.runner.published import Beside
 from voxeval.runner.results import schema1
 from voxeval.runner.results.comparison import Comparison, Regression
 from voxeval.runner.results.encoding import ABSENT, SCHEMA, Json
-from voxeval.runner.results.leaderboard import Experiment, Leaderboard
+from voxeval.runner.results.leaderboard import Experiment, Leaderboard, metrics_of
 from voxeval.runner.results.report import Benchmark, Check, Report
 from voxeval.runner.results.totals import Scores, Total
 
@@ -86,7 +86,7 @@ def _experiment(tree: Json) -> Experiment:
         raise ValueError("its baseline is none of its systems")
     return Experiment(
         convert(tree["name"], str),
-        find_metric((m for report in systems.values() for m in report.metrics), tree["metric"]),
+        find_metric(metrics_of(systems.values()).values(), tree["metric"]),
         tree["baseline"],
         systems,
         convert(tree["comparisons"], list[Comparison]),
@@ -119,8 +119,8 @@ def _report(tree: Json) -> Report:
         scores={metric.name: scores[metric.name] for metric in metrics},
         total=_total(tree["aggregate"], tree["mean"], metrics),
         groups={
-            n: _total(own, own.get("mean", {}), metrics)
-            for n, own in tree.get("groups", {}).items()
+            name: _total(group, group.get("mean", {}), metrics)
+            for name, group in tree.get("groups", {}).items()
         },
         places=convert(tree, Places),
         notes=stored.notes,
@@ -189,7 +189,7 @@ def _total(tree: Json, mean: Json, metrics: Sequence[Metric]) -> Total:
 def _check_sums(report: Report) -> None:
     """A leaderboard shows the totals and tests the counts, so the two must agree."""
     if len({row.session_id for row in report.rows}) < len(report.rows):
-        raise ValueError("a recording stands twice")
+        raise ValueError("a recording is listed twice")
     if {row.group for row in report.rows} - {None} != report.groups.keys():
         raise ValueError("its groups are not those of its recordings")
     for group in (None, *report.groups):

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from voxeval.metrics.metric import Metric
-    from voxeval.runner.results.leaderboard import Experiment, Leaderboard
+    from voxeval.runner.results.leaderboard import Experiment, Leaderboard, Summary
     from voxeval.runner.results.report import Report
 
 _MOST_ROWS = 40
@@ -39,23 +39,51 @@ def report_html(report: "Report") -> str:
         {m.heading: m.shown(defined(report.scores[m.name].values[index])) for m in metrics}
         for index in range(len(labels))
     ]
-    return _table([*labels, "Total"], [*records, _headlines(report.total, metrics)])
+    table = _table([*labels, "Total"], [*records, _headlines(report.total, metrics)])
+    failures = [f"FAIL {check.reason}" for check in report.checks if not check.passed]
+    return table + _paragraphs([*map(str, report.notes), *failures])
 
 
 def leaderboard_html(leaderboard: "Leaderboard") -> str:
-    return "".join(map(_experiment_html, leaderboard.experiments))
+    tables = "".join(map(_experiment_html, leaderboard.experiments))
+    summary = leaderboard.summary
+    return _summary_html(summary) + tables if summary else tables
+
+
+def _summary_html(summary: "Summary") -> str:
+    metric = summary.metric
+    records = [
+        {each.name: metric.shown(row.corpora.get(each.name)) for each in summary.experiments}
+        | {"Macro average": metric.shown(row.macro)}
+        for row in summary.systems.values()
+    ]
+    return _element("h4", f"Summary: {metric.heading}") + _table(list(summary.systems), records)
 
 
 def _experiment_html(experiment: "Experiment") -> str:
-    from html import escape
-
     ranking = experiment.ranking()
     verdict = f"Verdict on {experiment.metric.name}"
     records = [
         _headlines(total, experiment.headlines) | {verdict: experiment.standing(name)}
         for name, total in ranking.items()
     ]
-    return f"<h4>{escape(experiment.name)}</h4>{_table(list(ranking), records)}"
+    failures = [
+        f"FAIL {name}: {check.reason}"
+        for name, check in experiment.all_checks()
+        if not check.passed
+    ]
+    remarks = _paragraphs([*map(str, experiment.notes), *failures])
+    return _element("h4", experiment.name) + _table(list(ranking), records) + remarks
+
+
+def _paragraphs(texts: list[str]) -> str:
+    return "".join(_element("p", text) for text in texts)
+
+
+def _element(tag: str, text: str) -> str:
+    from html import escape
+
+    return f"<{tag}>{escape(text)}</{tag}>"
 
 
 def _headlines(total: Total, metrics: "list[Metric]") -> dict[str, str]:

@@ -1,11 +1,11 @@
 """Several systems' reports, ranked and compared. `ranking.py` makes these from reports alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import fsum, inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct, structs, to_builtins
 
 import voxeval
 from voxeval.metrics.metric import Metric
@@ -42,10 +42,15 @@ class Experiment(Struct, frozen=True):
     left_out: list[str] = []
 
     @property
+    def metrics(self) -> dict[str, Metric]:
+        """Every metric that can be compared, by name."""
+        found = metrics_of(self.systems.values())
+        return {name: metric for name, metric in found.items() if name not in self.left_out}
+
+    @property
     def headlines(self) -> list[Metric]:
         """The metrics that its table shows."""
-        found = {m.name: m for report in self.systems.values() for m in report.metrics}
-        return [m for m in found.values() if m.headline and m.name not in self.left_out]
+        return [metric for metric in self.metrics.values() if metric.headline]
 
     def all_checks(self) -> list[tuple[str, Check]]:
         """Every gate's outcome, with its system's name."""
@@ -65,23 +70,34 @@ class Experiment(Struct, frozen=True):
                 return True, inf
             return name in item[1].incomplete, self.metric.sign * value
 
-        totals = {n: r.groups[group] if group else r.total for n, r in self.systems.items()}
+        totals = {system: report.scope(group)[0] for system, report in self.systems.items()}
         return dict(sorted(totals.items(), key=badness))
 
     def comparison(self, system: str, group: str | None = None) -> Comparison | None:
         """A system against the baseline, on the ranking metric."""
         wanted = system, self.metric.name, group
-        return next((c for c in self.comparisons if (c.system, c.metric, c.group) == wanted), None)
+        for each in self.comparisons:
+            if (each.system, each.metric, each.group) == wanted:
+                return each
+        return None
 
     def standing(self, system: str, group: str | None = None) -> str:
         """A system's verdict, and what it failed to answer."""
-        report, comparison = self.systems[system], self.comparison(system, group)
-        total = report.groups[group] if group else report.total
-        verdict = comparison.verdict if comparison else "not compared"
+        total, _ = self.systems[system].scope(group)
+        if system == self.baseline:
+            verdict = "baseline"
+        elif comparison := self.comparison(system, group):
+            verdict = comparison.verdict
+        else:
+            verdict = "not compared"
         gap = total.incomplete.get(self.metric.name, "")
         if total.without_output:
             gap = f"no output on {total.without_output} of {total.sessions}"
-        return "; ".join(filter(None, ["baseline" if system == self.baseline else verdict, gap]))
+        return f"{verdict}; {gap}" if gap else verdict
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As in a report, the metric is pickled by its name."""
+        return _unpickled, (structs.asdict(self) | {"metric": self.metric.name},)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -98,6 +114,16 @@ class Experiment(Struct, frozen=True):
         }
 
 
+def metrics_of(reports: Iterable[Report]) -> dict[str, Metric]:
+    """Every metric that any of the reports has, by name."""
+    return {metric.name: metric for report in reports for metric in report.metrics}
+
+
+def _unpickled(fields: dict[str, Any]) -> Experiment:
+    metric = metrics_of(fields["systems"].values())[fields.pop("metric")]
+    return Experiment(**fields, metric=metric)
+
+
 class SummaryRow(Struct, frozen=True):
     """One system's value on each corpus, and their plain average if it has them all."""
 
@@ -106,11 +132,23 @@ class SummaryRow(Struct, frozen=True):
 
 
 class Summary(Struct, frozen=True):
-    """Corpora by systems, on one metric."""
+    """Corpora by systems, on one metric. `left_out` names the corpora that lack the metric."""
 
     metric: Metric
     experiments: list[Experiment]
     systems: dict[str, SummaryRow]
+    left_out: list[str]
+
+
+def _summary_row(system: str, experiments: list[Experiment], metric: Metric) -> SummaryRow:
+    values = {
+        each.name: each.systems[system].total.fair_value(metric)
+        for each in experiments
+        if system in each.systems
+    }
+    known = [value for value in values.values() if value is not None]
+    has_all = len(known) == len(experiments)
+    return SummaryRow(values, fsum(known) / len(known) if has_all else None)
 
 
 class Leaderboard(Struct, frozen=True):
@@ -127,24 +165,15 @@ class Leaderboard(Struct, frozen=True):
 
     @property
     def summary(self) -> Summary | None:
-        """On the first corpus's ranking metric, if at least two corpora have it."""
-        metric = self.experiments[0].metric
-        experiments = [
-            each
-            for each in self.experiments
-            if any(metric.name in report.total.values for report in each.systems.values())
-        ]
-        systems = {}
-        for name in dict.fromkeys(name for each in experiments for name in each.systems):
-            totals = {e.name: e.systems[name].total for e in experiments if name in e.systems}
-            values = {
-                corpus: None if metric.name in total.incomplete else total.values.get(metric.name)
-                for corpus, total in totals.items()
-            }
-            known = [value for value in values.values() if value is not None]
-            macro = fsum(known) / len(known) if len(known) == len(experiments) else None
-            systems[name] = SummaryRow(values, macro)
-        return Summary(metric, experiments, systems) if len(experiments) > 1 else None
+        """On the first ranking metric that at least two corpora have."""
+        for metric in (each.metric for each in self.experiments):
+            experiments = [each for each in self.experiments if metric.name in each.metrics]
+            if len(experiments) > 1:
+                names = dict.fromkeys(name for each in experiments for name in each.systems)
+                systems = {name: _summary_row(name, experiments, metric) for name in names}
+                left_out = [e.name for e in self.experiments if metric.name not in e.metrics]
+                return Summary(metric, experiments, systems, left_out)
+        return None
 
     def to_dict(self) -> dict[str, Any]:
         """The leaderboard's JSON, which `load_report` reads back."""

@@ -1,14 +1,15 @@
 """The result of scoring one system on one corpus. Every view shows this."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct, UnsetType, structs
 
 import voxeval
 from voxeval.metrics.metric import Metric
-from voxeval.metrics.registry import find_metric
+from voxeval.metrics.registry import find_metric, own_metrics
 from voxeval.metrics.row import Places, Row
 from voxeval.model.errors import InputError
 from voxeval.model.notes import Note
@@ -55,6 +56,8 @@ class Benchmark(Struct, frozen=True):
 
 class Report(Struct, frozen=True, kw_only=True, dict=True):
     """One system on one corpus. `report["der@0"]` is a metric's total.
+
+    To iterate over a report gives the names of its metrics.
 
     Attributes:
         options: The options that decided the scores.
@@ -112,13 +115,19 @@ class Report(Struct, frozen=True, kw_only=True, dict=True):
     def __getitem__(self, name: str) -> float | None:
         """A metric's pooled value. Rates are fractions, and None means undefined."""
         try:
-            metric = find_metric(self.metrics, name)
+            metric = measured_metric(self.metrics, self.options, str(name))
         except InputError as error:
             raise KeyError(str(error)) from None
-        return encoding.plain(
-            self.total.values.get(metric.name),
-            metric.formula.is_sum and metric.formula.whole_numbers,
-        )
+        is_count = metric.formula.is_sum and metric.formula.whole_numbers
+        return encoding.plain(self.total.values.get(metric.name), is_count)
+
+    def __iter__(self) -> Iterator[str]:
+        return (metric.name for metric in self.metrics)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """voxeval's own metrics hold local functions, so only their names are pickled."""
+        metrics = [metric if metric.origin else metric.name for metric in self.metrics]
+        return _unpickled, (structs.asdict(self) | {"metrics": metrics},)
 
     def to_dict(self) -> dict[str, Any]:
         """The report's JSON, which `load_report` reads back."""
@@ -137,11 +146,31 @@ class Report(Struct, frozen=True, kw_only=True, dict=True):
     def __repr__(self) -> str:
         names = [metric.name for metric in self.metrics if metric.headline and metric.unit == "%"]
         rates = {name: self.total.values.get(name) for name in names}
-        shown = (f"{name} {rate:.2%}" for name, rate in rates.items() if rate is not None)
-        return f"<Report {self.task}, recordings {len(self.rows)}: {', '.join(shown)}>"
+        shown = [f"{name} {rate:.2%}" for name, rate in rates.items() if rate is not None]
+        scores = ", ".join(shown) or "nothing to score"
+        return f"<Report {self.task}, recordings {len(self.rows)}: {scores}>"
 
     def _repr_html_(self) -> str:
         return frames.report_html(self)
+
+
+def _unpickled(fields: dict[str, Any]) -> Report:
+    own = {metric.name: metric for metric in own_metrics(fields["options"])}
+    metrics = [own[each] if isinstance(each, str) else each for each in fields.pop("metrics")]
+    return Report(**fields, metrics=metrics)
+
+
+def measured_metric(measured: list[Metric], options: Options, name: str | None) -> Metric:
+    """As `find_metric`, but it tells a metric that was not measured from a misspelt one."""
+    if not name or any(name == each.name for each in measured):
+        return find_metric(measured, name)
+    metric = find_metric([*own_metrics(options), *measured], name)
+    if all(metric.name != each.name for each in measured):
+        needs = "text" if metric.needs == "words" else "times"
+        if metric.needs_times:
+            needs = "text with times"
+        raise InputError(f"{metric.name} was not measured, as it needs {needs} on both sides")
+    return metric
 
 
 def recorded_options(options: Options) -> Options:

@@ -60,7 +60,7 @@ class Total(Struct, frozen=True):
         parts: The summed counts that are shown beside a rate.
         mean: Of the recordings' own values.
         intervals: 95% intervals of `values`.
-        incomplete: Why a value is no fair rival to another system's.
+        incomplete: Why a value cannot fairly be compared with another system's.
         without_output: How many of the recordings the system gave nothing for.
     """
 
@@ -109,6 +109,10 @@ class Total(Struct, frozen=True):
         bounds = zip(samples, statistics.intervals(list(samples.values())), strict=True)
         total.intervals.update((name, interval) for name, interval in bounds if interval)
         return total
+
+    def fair_value(self, metric: Metric) -> float | None:
+        """A value that may stand beside other systems'. None if it is undefined or incomplete."""
+        return None if metric.name in self.incomplete else self.values.get(metric.name)
 
     def shown(self, metric: Metric) -> str:
         """A value as leaderboards show it."""

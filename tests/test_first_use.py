@@ -2,12 +2,13 @@
 
 import json
 import pickle
+import re
 import shutil
 import subprocess
 
 import numpy as np
 import pytest
-from helpers import ROOT, annotation, rttm
+from helpers import ROOT, annotation, rttm, seglst
 from pyannote.metrics.diarization import DiarizationPurity
 
 import voxeval
@@ -131,3 +132,49 @@ def test_latex_marks_missing_output_and_spells_greek_letters(tmp_path):
         subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     voxeval.write_report(voxeval.compare({"系统": whole, "half": half}), path)
     assert "XeLaTeX" in path.read_text(encoding="utf-8")
+
+
+def test_what_needs_times_is_refused_on_a_transcript_without_them(run, write):
+    captions = "meeting_saved_closed_caption.txt"
+    write(captions, "[Ada] 10:00:01\ngreen kettle\n\n[Omar] 10:00:05\npour tea\n")
+    write("new.json", seglst([("x", 0, 2, "green kettle"), ("y", 4, 6, "pour tea")]))
+    for options in (["--no-words"], ["--published", "ami-ihm"]):
+        assert "no end times" in run.error("diarization", captions, "new.json", *options)
+    write("manifest.json", {"sessions": [{"id": "a", "events": "new.json", "reference": captions}]})
+    errors = run.json("diarization", "manifest.json", "--strict", status=2)["strict_errors"]
+    assert errors == ["a: strict mode requires end times on both sides"]
+
+
+def test_a_whole_system_is_not_blamed_for_the_gaps_of_its_baseline():
+    experiment = voxeval.compare({"silent": score([]), "whole": score()}).experiments[0]
+    assert experiment.standing("whole") == "the baseline is incomplete"
+
+
+# These hold names that the user or the input chose, or else are only for `load_report`.
+NAMED_BY_INPUT = {"speaker_mapping", "shares", "intervals", "incomplete", "corpora", "stored"}
+
+
+def keys_of(tree, parent=""):
+    if isinstance(tree, list):
+        return {key for item in tree for key in keys_of(item, parent)}
+    if not isinstance(tree, dict) or parent in NAMED_BY_INPUT:
+        return set()
+    own = set() if parent in ("systems", "groups") else {k for k in tree if not k[0].isdigit()}
+    return own.union(*(keys_of(value, key) for key, value in tree.items()))
+
+
+def test_the_manual_lists_every_json_key(run, files, write):
+    write("other.toml", 'corpus.reference = "ref.rttm"\nsystems.late.hypothesis = "late.rttm"')
+    examples = ROOT / "benchmarks"
+    services = [examples / "services" / name for name in ("zoom", "deepgram", "amazon")]
+    more = "--details --metrics detection,overlap,changes,identification --group-by speakers"
+    more += " --max-regression 0 --published ami-ihm"
+    trees = [
+        run.json("diarization", examples / "diarization/manifest.json"),
+        json.loads(run("diarization", *services, *more.split(), "--json").stdout),
+        run.json("forced-alignment", GRIDS / "gold", GRIDS / "aligner", "--details"),
+        run.json("batch", ROOT / "configs/demo.toml", "other.toml"),
+    ]
+    page = (ROOT / "docs/output.md").read_text(encoding="utf-8").partition("## JSON")[2]
+    listed = set(re.findall(r"\w+", " ".join(re.findall("`([^`]*)`", page))))
+    assert keys_of(trees) - listed == set()

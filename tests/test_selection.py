@@ -79,7 +79,9 @@ def test_groups(run, corpus, write, rule, ders):
 def test_groups_show_how_often_the_count_is_right(run, corpus):
     report = run.json(*corpus, "--group-by", "^[a-z]+")
     assert [own["speaker_count_accuracy"] for own in report["groups"].values()] == [1, 0.5]
-    assert "Right count" in run(*corpus, "--group-by", "^[a-z]+").stdout.partition("Groups")[2]
+    assert (
+        "Right speaker count" in run(*corpus, "--group-by", "^[a-z]+").stdout.partition("Groups")[2]
+    )
 
 
 def test_only_two_named_files_pair_without_a_common_id(run, write):

@@ -11,7 +11,8 @@ def describe_rows(run: RowRun) -> str:
     """Such as `ends late by 0.42 s: "kettle"`, or `5 rows start early by 0.66 s`."""
     what = run.kind
     if run.edge:
-        what = f"{run.edge}{'s' * (run.rows == 1)} {what}"
+        verb = f"{run.edge}s" if run.rows == 1 else run.edge
+        what = f"{verb} {what}"
     if run.rows > 1:
         what = f"{run.rows} rows {what}"
     if run.offset is not None:

@@ -70,8 +70,8 @@ def _footer(report: Report, metrics: Sequence[Metric]) -> list[list[str]]:
         means += [metric.shown(total.mean[name]) if name in total.mean else "", *blanks]
         lows += [low, *blanks]
         highs += [high, *blanks]
-    footer = [totals, means] if len(report.rows) > 1 else [totals]
-    return [*footer, lows, highs] if any(lows[1:]) else footer
+    footer = [totals, lows, highs] if any(lows[1:]) else [totals]  # the bounds are the total's
+    return [*footer, means] if len(report.rows) > 1 else footer
 
 
 def row_label(row: Row) -> str:

@@ -30,7 +30,7 @@ _PLACES = 5
 
 def document(report: Report, every_row: bool = True, details: bool = False) -> list[Block]:
     """Without `every_row`, a long corpus is cut to its worst recordings."""
-    blocks: list[Block] = [title(report), *headline(report), *_notes(report)]
+    blocks: list[Block] = [title(report), *headline(report), *groups(report), *_notes(report)]
     blocks += section(findings.COSTS_TITLE, findings.costliest(report.total.findings))
     blocks += worst_phones(report.total.findings.phones)
     for key, places in report.places.by_kind().items():
@@ -47,7 +47,6 @@ def document(report: Report, every_row: bool = True, details: bool = False) -> l
             )
         )
     blocks += [block for name in table_names(report) for block in table(report, name, shown)]
-    blocks += groups(report)
     if details:
         blocks += [block for row in report.rows for block in _details(row)]
     return [*blocks, *published_beside({"This run": report}), _settings(report), *verdicts(report)]

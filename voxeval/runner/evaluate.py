@@ -10,7 +10,7 @@ from voxeval.metrics.measure import Measured, cost, measure
 from voxeval.metrics.metric import Metric
 from voxeval.metrics.registry import find_metric, metrics_for
 from voxeval.metrics.row import Places
-from voxeval.model.errors import a_few
+from voxeval.model.errors import InputError, a_few
 from voxeval.model.notes import gather
 from voxeval.runner import gates, published
 from voxeval.runner.fingerprints import fingerprints
@@ -65,6 +65,10 @@ def _report(
     batches = workers.map(partial(measure, options), pairs, [cost(options, pair) for pair in pairs])
     scores = {metric.name: _scores(metric, batches) for metric in metrics}
     metrics = [metric for metric in metrics if scores[metric.name].measured.any()]
+    if not metrics:
+        raise InputError(
+            "one side gives no end times, so only words can be scored; omit --no-words"
+        )
     scores = {metric.name: scores[metric.name] for metric in metrics}
     in_all_scores = np.logical_and.reduce([own.measured for own in scores.values()]).tolist()
     measured = (row for batch in batches for row in batch.rows)
@@ -120,6 +124,8 @@ def _published(
     """Published DERs have no collar and score overlap, so other settings take a second run."""
     if not (corpus.published and report.total.sessions):
         return None
+    if all(row.timing == "none" for row in report.rows if not row.separate):
+        raise InputError("one side gives no end times, so there is no DER for --published")
     if not published.follows_its_rules(corpus.options):
         options = published.with_its_rules(corpus.options)
         report = _report(

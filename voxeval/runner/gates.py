@@ -135,7 +135,7 @@ def check_regression(
     for name, report in ((system, new), (baseline, old)):
         total = report.scope(gate.group)[0]
         if total.values.get(metric.name) is None or metric.name in total.incomplete:
-            why = total.incomplete.get(metric.name, "has no value for it")
+            why = total.incomplete.get(metric.name, "it was not measured")
             reason = f"{subject} cannot be compared with {baseline}'s ({name}: {why})"
             return Check(passed=False, reason=reason, **facts)
     if not comparison.is_fair(new, old, metric, gate.group):

@@ -32,8 +32,14 @@ def manifest_report(
         corpus.gates = [gates.target_gate(target)]
     (report,) = reports_of(corpus, workers).values()
     errors = _strict_errors(report, corpus.gates[0]) if strict else []
-    shown = None if options.anonymize else str(path)
-    return replace(report, benchmark=Benchmark(shown, target, strict, errors, report.passed))
+    benchmark = Benchmark(
+        manifest=None if options.anonymize else str(path),
+        target_segment_accuracy=float(target),
+        strict=bool(strict),
+        strict_errors=errors,
+        benchmark_passed=report.passed,
+    )
+    return replace(report, benchmark=benchmark)
 
 
 def _corpus(manifest: manifests.Manifest, path: Path, options: Options) -> Corpus:
@@ -63,6 +69,8 @@ def _corpus(manifest: manifests.Manifest, path: Path, options: Options) -> Corpu
 
 def _strict_errors(report: Report, gate: Gate) -> list[str]:
     """In the words of VoxTerm's scorer, because its tests look for them."""
+    if untimed := [row.session_id for row in report.rows if row.timing == "none"]:
+        return [f"{id}: strict mode requires end times on both sides" for id in untimed]
     counts = report.scores["reference_speakers"].values.astype(int).tolist()
     accuracies = report.scores["segment_accuracy"].values.tolist()
     errors = []

@@ -79,9 +79,9 @@ def beside(name: str, total: Total) -> Beside:
     known = benchmark(name)
     speech, speakers = total.parts[PUBLISHED_DER]["total"], total.values["reference_speakers"]
     has_size = known["recordings"] is not None
-    reasons = (
-        [] if has_size else ["the published reference's size is not known, so it is unchecked"]
-    )
+    reasons = []
+    if not has_size:
+        reasons.append("the published reference's size is not known, so it is unchecked")
     if has_size and total.sessions != known["recordings"]:
         reasons.append(f"recordings: {total.sessions} here, {known['recordings']} published")
     if has_size and abs(speech / known["speech"] - 1) > _SPEECH_TOLERANCE:

@@ -24,7 +24,12 @@ def metrics(options: Options) -> list[Metric]:
         Metric("predicted_speakers", _clusters, "Clusters", table, None, NUMBER, ""),
         Metric("speaker_count_error", _count_error, "Count error", table, "lower", _MISCOUNT, ""),
         Metric(
-            "speaker_count_accuracy", _count_accuracy, "Right count", "", "higher", by_group=True
+            "speaker_count_accuracy",
+            _count_accuracy,
+            "Right speaker count",
+            "",
+            "higher",
+            by_group=True,
         ),
     ]
 

@@ -107,19 +107,19 @@ def _rows_json(report: "Report") -> list[Json]:
             if cell is not ABSENT:
                 _put(tree, path, cell)
     for tree, row in zip(rows, report.rows, strict=True):
-        rest = structs.replace(row, picture=None)
-        facts = to_builtins(
-            rest if report.options.details else structs.replace(rest, places=Places())
-        )
+        places = row.places if report.options.details else Places()
+        facts = to_builtins(structs.replace(row, picture=None, places=places))
         tree |= facts.pop("findings", {}) | facts.pop("places", {}) | facts
     return rows
 
 
 def _total_json(total: Total, metrics: Sequence[Metric]) -> Json:
-    cells = [(metric, _total_cell(total, metric)) for metric in metrics]
+    tree: Json = {"sessions": total.sessions}
+    for metric in metrics:
+        if metric.name in total.values:
+            _put(tree, metric.path, _total_cell(total, metric))
     return {
-        "sessions": total.sessions,
-        **_nested([(metric, cell) for metric, cell in cells if cell is not ABSENT]),
+        **tree,
         **to_builtins(total.findings),
         "intervals": {name: list(interval) for name, interval in total.intervals.items()},
         "incomplete": dict(total.incomplete),
@@ -152,14 +152,11 @@ def _total_cell(total: Total, metric: Metric) -> Any:
 
 
 def _mean_json(total: Total, metrics: Sequence[Metric]) -> Json:
-    rates = ((metric, total.mean[metric.name]) for metric in metrics if metric.name in total.mean)
-    return _nested([(m, {"rate": rate} if m.formula.shown else rate) for m, rate in rates])
-
-
-def _nested(cells: Sequence[tuple[Metric, Any]]) -> Json:
     tree: Json = {}
-    for metric, cell in cells:
-        _put(tree, metric.path, cell)
+    for metric in metrics:
+        if metric.name in total.mean:
+            rate = total.mean[metric.name]
+            _put(tree, metric.path, {"rate": rate} if metric.formula.shown else rate)
     return tree
 
 

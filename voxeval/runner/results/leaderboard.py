@@ -93,6 +93,10 @@ class Experiment(Struct, frozen=True):
         gap = total.incomplete.get(self.metric.name, "")
         if total.without_output:
             gap = f"no output on {total.without_output} of {total.sessions}"
+        base, _ = self.systems[self.baseline].scope(group)
+        base_has_gap = base.without_output or self.metric.name in base.incomplete
+        if verdict == "incomplete" and base_has_gap and not gap:
+            return "the baseline is incomplete"
         return f"{verdict}; {gap}" if gap else verdict
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -2,14 +2,20 @@
 
 import codecs
 import re
+from contextlib import suppress
 
 from voxeval.model.errors import InputError, UnknownFormatError, quoted
 from voxeval.model.notes import Note
 
-_BYTE_ORDER_MARKS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
-_WORD = re.compile(rb"[A-Za-z\x80-\xff][@-~\x80-\xff]*")
-_NOT_ONLY_ACCENTS = re.compile(rb"\0|[\x80-\xff]{2}")  # as in UTF-8, UTF-16 and other scripts
+_UTF16_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
+_WORD = re.compile(rb"[A-Za-z\x80-\xff][@-~\x80-\xff]+")  # `£` alone tells no code page
+# Two kana in a row. chardet takes a short text in kana for Cyrillic.
+_KANA = re.compile(rb"(?:\x82[\x9f-\xf1]|\x83[\x40-\x96]|\x81\x5b){2}")
 _LATIN_PAGES = "cp1252", "cp1250", "cp1254", "iso8859-2"
+# Accents stand among plain letters. The bytes of other scripts stand together.
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{3}|(?<![A-Za-z])[\x80-\xff].?[\x80-\xff](?![a-z])")
+_WESTERN = "Windows-1252"
+_WESTERN_ODDS = 1.5  # it is the commonest code page, so another must fit this many times better
 _NOT_TEXT = "is not text; save it as UTF-8, or name its encoding with --encoding"
 
 
@@ -20,16 +26,10 @@ def decode(data: bytes, chosen: str | None) -> tuple[str, list[Note]]:
     """
     if chosen:
         _check_name(chosen)
-    if data.isascii() and b"\0" not in data:
-        return data.decode("ascii"), []
-    encoding = _detected(data)
-    is_unicode = encoding.lower().startswith(("utf", "ascii"))
-    if chosen and not (encoding.lower() == "utf-8" or data.startswith(_BYTE_ORDER_MARKS)):
-        encoding = chosen
-    elif not encoding:
-        raise UnknownFormatError(_NOT_TEXT)
-    elif not is_unicode:
-        _refuse_damaged_utf8(data)
+    if b"\0" not in data:  # UTF-16 has NULs, and can pass for UTF-8
+        with suppress(UnicodeError):
+            return data.decode(), []
+    encoding = chosen if chosen and not data.startswith(_UTF16_MARKS) else _detected(data)
     try:
         text = data.decode(encoding)
     except UnicodeError:
@@ -37,7 +37,7 @@ def decode(data: bytes, chosen: str | None) -> tuple[str, list[Note]]:
     if "\0" in text:
         raise UnknownFormatError(_NOT_TEXT)
     note = Note(f"files that are not Unicode, read as {encoding} (--encoding changes this)", 1)
-    return text, [] if is_unicode or chosen else [note]
+    return text, [] if chosen or encoding.lower().startswith("utf") else [note]
 
 
 def _check_name(encoding: str) -> None:
@@ -50,13 +50,28 @@ def _check_name(encoding: str) -> None:
 def _detected(data: bytes) -> str:
     import chardet
 
-    era = chardet.EncodingEra.MODERN_WEB  # without the code pages of DOS and of mainframes
-    sample = data if b"\0" in data else _words_beyond_ascii(data)  # UTF-16 has NULs
-    pages = None if _NOT_ONLY_ACCENTS.search(sample) else _LATIN_PAGES
-    found = chardet.detect(
-        sample, encoding_era=era, include_encodings=pages, max_bytes=len(sample) + 1
+    sample, is_latin = data, False
+    if b"\0" not in data:
+        _refuse_damaged_utf8(data)
+        sample = _words_beyond_ascii(data)
+        if not sample:
+            return _WESTERN
+        if _KANA.search(sample):
+            return "CP932"
+        is_latin = not _OTHER_SCRIPT.search(sample)
+    guesses = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,  # without the code pages of DOS and mainframes
+        include_encodings=_LATIN_PAGES if is_latin else None,
+        max_bytes=len(sample) + 1,
     )
-    return found["encoding"] or ""
+    fits = {guess["encoding"]: guess["confidence"] for guess in guesses if guess["encoding"]}
+    if not fits:
+        raise UnknownFormatError(_NOT_TEXT)
+    if is_latin and _WESTERN in fits:
+        fits[_WESTERN] *= _WESTERN_ODDS
+    return max(fits, key=lambda encoding: fits[encoding])
 
 
 def _words_beyond_ascii(data: bytes) -> bytes:

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
@@ -29,7 +29,10 @@ def find_files(place: PathLike) -> tuple[list[Path], bool]:
         return [path], True
     found: list[Path] = []
     for match in sorted(glob_matches(*split_glob(path)), key=str):
-        found += _walk(match) if match.is_dir() else [match]
+        if match.is_dir():
+            found += _walk(match)
+        elif not _is_pipe(match):
+            found.append(match)
     if not found:
         raise InputError(f"{path}: no file has that name or matches it as a glob")
     return list(dict.fromkeys(found)), False
@@ -52,21 +55,47 @@ def is_glob(place: Path) -> bool:
 
 
 def glob_matches(folder: Path, pattern: Path) -> list[Path]:
-    names = glob.glob(str(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
-    return [folder / name for name in names]
+    if "**" not in pattern.parts:
+        return [folder / name for name in glob.glob(str(pattern), root_dir=folder)]  # noqa: PTH207
+    # Python's own `**` would go round a loop of links for hours.
+    at = pattern.parts.index("**")
+    before, after = pattern.parts[:at], pattern.parts[at + 1 :]
+    tops = glob_matches(folder, Path(*before)) if before else [folder]
+    below = [each for top in tops for each, _ in _folders(top)]
+    if not after:
+        inside = (match for each in below for match in glob_matches(each, Path("*")))
+        return below + [match for match in inside if not match.is_dir()]
+    return [match for each in below for match in glob_matches(each, Path(*after))]
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    """Every file below `folder`, in order and through links, without hidden files and folders."""
+def _walk(top: Path) -> Iterator[Path]:
+    """Every file below `top`, in order, without hidden ones and pipes, which may never end."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: cannot be read ({error.strerror})")
 
+    for folder, names in _folders(top, refuse):
+        paths = (folder / name for name in sorted(names) if not name.startswith((".", "~$")))
+        yield from (path for path in paths if not _is_pipe(path))
+
+
+def _folders(
+    top: Path, on_error: Callable[[OSError], None] | None = None
+) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder that is not hidden, once and through links, with the names of its files."""
     seen = set()
-    for root, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+    for root, folders, names in os.walk(top, onerror=on_error, followlinks=True):
         real = os.path.realpath(root)
-        folders[:] = [] if real in seen else sorted(f for f in folders if not f.startswith("."))
-        if real not in seen:
-            seen.add(real)
-            parent = Path(root)
-            yield from (parent / name for name in sorted(names) if not name.startswith((".", "~$")))
+        if real in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield Path(root), names
+
+
+def _is_pipe(path: Path) -> bool:
+    try:
+        return path.is_fifo()
+    except OSError:  # reading it will say why
+        return False

@@ -183,14 +183,20 @@ def _value(key: str, value: object, kind: Any, folder: Path) -> object:
         return _command(value)
     if key in ("group", "system", "baseline", "name", "only") and type(value) is int:
         return str(value)
-    words = next(
-        (get_args(each) for each in (kind, *get_args(kind)) if get_origin(each) is Literal), ()
-    )
+    words = _allowed_words(kind)
     if words and value not in words:
         raise unknown("value", str(value), words)
     if key in ("collars", "tolerances", "metrics") and not isinstance(value, list):
         value = [value]
     return shaped(msgspec.to_builtins(value), kind)
+
+
+def _allowed_words(kind: Any) -> tuple[str, ...]:
+    """Those of a `Literal` type, which may be optional. Empty for any other type."""
+    for each in (kind, *get_args(kind)):
+        if get_origin(each) is Literal:
+            return get_args(each)
+    return ()
 
 
 def _seconds(value: object) -> Seconds:

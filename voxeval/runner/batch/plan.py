@@ -39,9 +39,6 @@ class Plan:
         entry = self.config.systems[name]
         return SESSION in entry.hypothesis or bool(entry.command and len(self.sessions) == 1)
 
-    def hypothesis_places(self, name: str) -> set[Path]:
-        return {self.config.systems[name].path_of(session.id) for session in self.sessions}
-
     def commands(self, name: str, sessions: Iterable[Session]) -> list[Command]:
         """A system's command for each session, if it has one."""
         entry, folder = self.config.systems[name], self.path.absolute().parent

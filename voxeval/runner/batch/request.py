@@ -104,8 +104,9 @@ def _chosen(plans: Sequence[Plan], request: Request) -> list[tuple[Plan, str]]:
         for name in names:
             if name not in known:
                 raise unknown(what, name, known)
-    for plan in plans if request.groups else ():
-        _keep_groups(plan.corpus, request.groups)
+    if request.groups:
+        for plan in plans:
+            _keep_groups(plan.corpus, request.groups)
     work = [
         (plan, name)
         for plan in plans

@@ -26,7 +26,7 @@ class _Readers:
 
     def add(self, place: Path, reader: str) -> None:
         """A file, folder or glob, which need not exist yet."""
-        found = [place, *(() if place.is_file() else stored_files(place))]
+        found = [place, *stored_files(place)]
         if is_glob(place):
             folder, pattern = split_glob(place)
             found += glob_matches(folder, pattern)
@@ -63,16 +63,18 @@ def check_runnable(work: Work, plans: Sequence[Plan], force: bool) -> None:
         for path in [*plan.corpus.inputs, *audio]:
             inputs.add_file(path, "input")
         for name, entry in plan.config.systems.items():
-            for place in () if entry.command else plan.hypothesis_places(name):
-                stored.add(place, _title(plan, name))
+            if not entry.command:
+                for place in {entry.path_of(session.id) for session in plan.sessions}:
+                    stored.add(place, _title(plan, name))
     for plan, name in work:
         with located(f"{plan.path}: [systems.{name}]"):
             if SESSION not in plan.config.systems[name].hypothesis and len(plan.sessions) > 1:
                 raise InputError(f"`hypothesis` needs {SESSION} in it to name each output")
             commands = plan.commands(name, plan.corpus.sessions)
             # A later command may build on this one's output, but not the other way round.
-            for path in (path for each in commands for path in each.named_paths().values()):
-                stored.add_file(path, f"the command of {_title(plan, name)}")
+            for command in commands:
+                for path in command.named_paths().values():
+                    stored.add_file(path, f"the command of {_title(plan, name)}")
             for command in commands:
                 _check_session(command)
                 _check_unshared(command, inputs, stored, writers)
@@ -106,7 +108,8 @@ def _check_unshared(
     if inputs.of(output):
         where = "over the input" if output.exists() else "among the inputs, to"
         raise InputError(f"would write {where} {shown}; {remedy}")
-    for title, other in (own for path in _spellings(output) for own in writers.get(path, ())):
+    others = [writer for path in _spellings(output) for writer in writers.get(path, ())]
+    for title, other in others:
         if other != command and _made_from(other) != _made_from(command):
             raise InputError(
                 f"writes to the same `hypothesis` as {title} on {quoted(other.session)}, "

@@ -104,7 +104,8 @@ def _described(sessions: list[Session], entry: SessionEntry, corpus: Corpus) -> 
         _check_uem(sessions, entry.uem, corpus)
     elif entry.uem is not None:
         spans: list[Any] = entry.uem
-        spans = spans if spans and isinstance(spans[0], tuple) else [tuple(spans)]
+        if not (spans and isinstance(spans[0], tuple)):  # one span, without a list around it
+            spans = [tuple(spans)]
         if not all(isinstance(each, tuple) and len(each) == 2 for each in spans):
             raise InputError("`uem` must be [start, end], a list of those, or a path")
         keys["uem"] = [span(*each) for each in spans]

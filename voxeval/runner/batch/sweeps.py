@@ -60,5 +60,6 @@ def _names(hypothesis: str, ids: Collection[str]) -> list[str]:
     regex = glob_regex(folder, str(pattern), {NAME: f"({IN_A_NAME}+?)", SESSION: f"(?:{any_id})"})
     wildcards = re.sub(r"\**(\{name\}|\{session\})+\**", "*", str(pattern))
     matches = (regex.fullmatch(str(path)) for path in glob_matches(folder, Path(wildcards)))
+    # Where `{name}` stands twice, both must be the same.
     found = {match[1] for match in matches if match and len(set(match.groups())) == 1}
     return sorted(found, key=lambda name: (natural_order(name), name))

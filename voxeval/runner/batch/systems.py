@@ -119,11 +119,14 @@ def _bring_up_to_date(
         if state == "finished":
             record = read_record(command)
             system.seconds[id] = record.seconds if record else None
-            notes += [_OVERTAKEN] if latest[id] == "stale" else []
-        elif state != "absent":
-            notes.append(_FOREIGN if state == "foreign" else _STALE)
-        if state in ("finished", "foreign"):
             usable.append(id)
+            if latest[id] == "stale":
+                notes.append(_OVERTAKEN)
+        elif state == "foreign":
+            usable.append(id)
+            notes.append(_FOREIGN)
+        elif state == "stale":
+            notes.append(_STALE)
     return usable
 
 

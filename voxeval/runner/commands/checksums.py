@@ -27,14 +27,12 @@ def checksum(path: Path, earlier: Checksum | None = None) -> Checksum | None:
     """Of a file, or of all that a folder holds. None if there is nothing to read."""
     try:
         files = dict(islice(_files(path), _MOST_FILES + 1))
-        if not 0 < len(files) <= _MOST_FILES:
+        if not files or len(files) > _MOST_FILES:
             return None
         names = tuple(sorted(files))
         if sum(stat.st_size for stat in files.values()) < _LARGE:
             return Checksum(_content(path, names))
-        stamp = _hash(
-            sorted((n, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for n, s in files.items())
-        )
+        stamp = _hash([(name, *_size_and_times(files[name])) for name in names])
         if earlier and earlier.stamp == stamp:
             return earlier
         return Checksum(_large_content(path, names, stamp), stamp)
@@ -61,6 +59,10 @@ def _files(path: Path) -> Iterator[tuple[str, os.stat_result]]:
             yield from ((f"{entry.name}/{name}", stat) for name, stat in _files(Path(entry)))
 
 
+def _size_and_times(stat: os.stat_result) -> tuple[int, int, int]:
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
 def _content(path: Path, names: tuple[str, ...]) -> str:
     if names == ("",):
         return sha256(path)
@@ -69,7 +71,7 @@ def _content(path: Path, names: tuple[str, ...]) -> str:
 
 @lru_cache(maxsize=1024)
 def _large_content(path: Path, names: tuple[str, ...], stamp: str) -> str:
-    """Every session's command names the same model."""
+    """Read a model once, though every session's command names it. `stamp` is the cache's key."""
     return _content(path, names)
 
 

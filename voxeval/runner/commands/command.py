@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec import Struct
@@ -50,14 +51,16 @@ class Command(Struct, frozen=True):
         return {text: path for text, path in paths.items() if self._may_decide(path)}
 
     def _pieces(self) -> Iterator[str]:
-        for before, argument in zip(["", *self.arguments], self.arguments, strict=False):
+        """Each part of an argument that may be a path."""
+        for before, argument in pairwise(["", *self.arguments]):
             yield from (argument, argument.partition("=")[2], *_WORD.findall(argument))
             yield from (text for _, text in _QUOTED.findall(argument))
             if before == "-m":  # a Python module
                 yield f"{argument.replace('.', '/')}.py"
 
     def _may_decide(self, path: Path) -> bool:
-        if not os.path.exists(path) or path.parts[1:2] in [("dev",), ("proc",)]:  # noqa: PTH110
+        is_device = path.is_relative_to("/dev") or path.is_relative_to("/proc")
+        if is_device or not os.path.exists(path):  # noqa: PTH110
             return False
         # A folder around the project, the audio or the outputs changes for other reasons.
         busy = self.folder, self.output, self.audio or self.folder, Path(tempfile.gettempdir())

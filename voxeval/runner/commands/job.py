@@ -72,14 +72,13 @@ def _execute(command: Command, draft: Path) -> Seconds:
         except OSError as error:
             raise CommandFailed(f"it could not be run ({error.strerror})", arguments[0]) from None
         said = _last_line(log)
-        if status:
-            end = (
-                f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-            )
-            raise CommandFailed(f"it {end}", said)
-        if printed.seek(0, os.SEEK_END):
-            printed.seek(0)
-            draft.write_bytes(printed.read())
+        if status < 0:
+            raise CommandFailed(f"it was killed by signal {-status}", said)
+        if status > 0:
+            raise CommandFailed(f"it exited with status {status}", said)
+        printed.seek(0)
+        if content := printed.read():
+            draft.write_bytes(content)
     if draft.is_symlink():  # it would break on leaving the scratch folder
         if not draft.is_file():
             raise CommandFailed("its output is a link that leads to no file", str(draft.readlink()))
@@ -111,8 +110,9 @@ def _changes(
     before: dict[str, Checksum], after: dict[str, Checksum], earlier: dict[str, int]
 ) -> dict[str, int]:
     """A file that was absent or empty until the command ran is taken to be the command's own."""
-    return {
-        text: earlier.get(text, 0) + 1 if before.get(text, EMPTY) != EMPTY else record.PROOF
-        for text in after
-        if before.get(text) != after[text]
-    }
+    changes = {}
+    for text in after:
+        if before.get(text) != after[text]:
+            is_own = before.get(text, EMPTY) == EMPTY
+            changes[text] = record.CHANGES_OF_OWN_FILE if is_own else earlier.get(text, 0) + 1
+    return changes

@@ -20,7 +20,8 @@ State = Literal["absent", "foreign", "stale", "finished"]
 _Reader = Callable[[Path, Checksum | None], Checksum | None]
 
 SCHEMA = 2
-PROOF = 2  # one change during a run may be the user's edit, but two show that the command writes
+# One change during a run may be the user's edit. Two show that the command writes the file.
+CHANGES_OF_OWN_FILE = 2
 
 _COPYING: Seconds = 60  # the files of a copied project get times that are about this far apart
 
@@ -70,8 +71,12 @@ def named_checksums(
     left_out: Collection[str] = (),
     read: _Reader = checksum,
 ) -> dict[str, Checksum]:
-    paths = {text: path for text, path in command.named_paths().items() if text not in left_out}
-    return {text: own for text in paths if (own := read(paths[text], earlier.get(text)))}
+    """Of each file or folder that the command names, and that can be read."""
+    found = {}
+    for text, path in command.named_paths().items():
+        if text not in left_out and (current := read(path, earlier.get(text))):
+            found[text] = current
+    return found
 
 
 def states_of(
@@ -89,10 +94,11 @@ def states_of(
 def _written_by_itself(records: Iterable[Record]) -> set[str]:
     """A log or a cache changes in every run, and must not make the outputs stale."""
     changes = [record.changes for record in records if record.schema > 1]
+    if not changes:
+        return set()
+    in_every_run = set(changes[0]).intersection(*changes)
     return {
-        text
-        for text in (changes[0] if changes else ())
-        if all(text in own for own in changes) and sum(own[text] for own in changes) >= PROOF
+        text for text in in_every_run if sum(own[text] for own in changes) >= CHANGES_OF_OWN_FILE
     }
 
 

@@ -19,6 +19,7 @@ _WORDS_A_SECOND = 0.3, 9  # ordinary speech
 _IMPOSSIBLE_WORDS_A_SECOND = 30
 _IMPOSSIBLE_RATIO = 300  # between the lengths of one recording on the two sides
 _EVENT = re.compile(r"\[.*\]|\(.*\)|<.*>")
+_CONVERTED = Note("times read as milliseconds, since nobody speaks as slowly as seconds would mean")
 _REMEDY = "divide them by 1,000, or name the unit in the headings or keys (start_ms, end_ms)"
 
 
@@ -45,7 +46,14 @@ def check_same_unit(reference: Recording, hypothesis: Recording) -> None:
         if long.ends.item(-1) < _IMPOSSIBLE_RATIO * short.ends.item(-1):
             continue  # the usual case, found without a look at all the turns
         length, other_length = long.ends.max(), short.ends.max()
-        if long.unit_is_written or short.untimed or length < _IMPOSSIBLE_RATIO * other_length:
+        if short.untimed or length < _IMPOSSIBLE_RATIO * other_length:
+            continue
+        if _CONVERTED in short.notes:  # its words were topics, and not what was said
+            raise InputError(
+                f"{short.origin or quoted(short.id)}: its words suggest milliseconds, but the "
+                "other side suggests seconds; name the unit in the headings (start_s or start_ms)"
+            )
+        if long.unit_is_written:
             continue
         # A system that stopped early is also far shorter than its reference.
         if long is reference and not (_are_whole(long.starts, long.ends) and _starts(short) > 1):
@@ -132,7 +140,6 @@ def _from_milliseconds(recording: Recording) -> Recording:
     transcript = recording.transcript and [
         replace(line, start=line.start / 1000, end=line.end / 1000) for line in recording.transcript
     ]
-    note = Note("times read as milliseconds, since nobody speaks as slowly as seconds would mean")
     return replace(
         recording,
         starts=recording.starts / 1000,
@@ -140,5 +147,5 @@ def _from_milliseconds(recording: Recording) -> Recording:
         transcript=transcript,
         tiers=[replace(t, starts=t.starts / 1000, ends=t.ends / 1000) for t in recording.tiers],
         unscored=[(start / 1000, end / 1000) for start, end in recording.unscored],
-        notes=[*recording.notes, note],
+        notes=[*recording.notes, _CONVERTED],
     )

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from voxeval.converters.aligners.choice import from_tiers, role_of
 from voxeval.converters.aligners.labels import Item, by_start
-from voxeval.converters.aligners.speaker_tiers import from_speaker_tiers
+from voxeval.converters.aligners.speaker_tiers import NO_SPEAKERS, from_speaker_tiers
 from voxeval.converters.parsing.values import span
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located, quoted
@@ -15,6 +15,7 @@ from voxeval.model.recording import Recording
 from voxeval.model.units import Span
 
 _ANNOTATIONS = "ANNOTATION/*"
+_NO_PARTICIPANT = "", "unknown", "unspecified"
 _UNTIMED = nan, nan
 _DEEPEST = 20  # levels of parents
 
@@ -38,11 +39,29 @@ def read(source: Source) -> list[Recording]:
 
     if source.options.task == ALIGNMENT:
         return [from_tiers(source, names, items_of)]
+    _refuse_shared_participant(tiers)
     return [from_speaker_tiers(source, names, items_of, blank_is_speech=True)]
 
 
 def _name(tier: Element) -> str:
     return tier.get("TIER_ID", "")
+
+
+def _refuse_shared_participant(tiers: list[Element]) -> None:
+    """A person's gestures or gaze would count as one more speaker."""
+    names = list(map(_name, tiers))
+    if any(role_of(name)[0] for name in names):
+        return  # only the tiers of words are read
+    owned: dict[str, str] = {}
+    for name, tier in zip(names, tiers, strict=True):
+        person = tier.get("PARTICIPANT", "").strip()
+        if person.lower() in _NO_PARTICIPANT or name.lower() in NO_SPEAKERS:
+            continue
+        if owned.setdefault(person, name) != name:
+            raise InputError(
+                f"the tiers {quoted(owned[person])} and {quoted(name)} both belong to "
+                f"{quoted(person)}; save a copy with one tier of speech for each participant"
+            )
 
 
 def _parsed(text: str) -> Element:

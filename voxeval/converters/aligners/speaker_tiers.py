@@ -12,8 +12,9 @@ from voxeval.model.errors import InputError, UnknownFormatError, a_few, quoted
 from voxeval.model.notes import Note, counted
 from voxeval.model.recording import Recording, Utterance
 
-_NO_SPEAKERS = ("comment", "comments", "note", "notes", "noise", "noises", "music", "events")
+NO_SPEAKERS = ("comment", "comments", "note", "notes", "noise", "noises", "music", "events")
 _OF_NAMES = ("speaker", "speakers")  # the labels of such a tier are the speakers
+_INITIALS = ("SP", "Sil")  # among names these are people, and not silence
 _UNNAMED = ("text", "transcript", "transcription", "utterance", "utterances", "sentence", "phrase")
 
 
@@ -53,7 +54,9 @@ def from_speaker_tiers(
         if has_names
         else Utterance(start, end, names[index], text)
         for index, start, end, text in timed
-        if not is_silence(text) or (blank_is_speech and not text)
+        if not is_silence(text)
+        or (blank_is_speech and not text)
+        or (has_names and text in _INITIALS)
     ]
     if _only_marks(lines):
         lines = [Utterance(line.start, line.end, line.speaker) for line in lines]
@@ -63,7 +66,7 @@ def from_speaker_tiers(
 def _speakers(names: list[str]) -> list[int]:
     """The indexes of the tiers that belong to a speaker."""
     has_words = any(role_of(name)[0] for name in names)  # then no tier is a speaker
-    chosen = [i for i, name in enumerate(names) if name.lower() not in (*_NO_SPEAKERS, *_UNNAMED)]
+    chosen = [i for i, name in enumerate(names) if name.lower() not in (*NO_SPEAKERS, *_UNNAMED)]
     if names and (has_words or not chosen):
         raise UnknownFormatError(
             f"has no tier for each speaker, but {a_few(map(quoted, names), 20)}; "

@@ -14,7 +14,7 @@ from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located
 from voxeval.model.recording import Recording
 
-_LISTS = "words", "items", "segments", "result"
+_LISTS = "words", "items", "segments", "result", "time_stamps"
 
 
 class _Word(Struct):
@@ -50,6 +50,8 @@ def read(source: Source) -> list[Recording]:
 
 
 def _words(value: Any) -> list[Any] | None:
+    if isinstance(value, dict) and isinstance(value.get("time_stamps"), dict):
+        value = value["time_stamps"]  # Qwen3-ASR's result holds the aligner's
     lists = (value.get(key) for key in _LISTS) if isinstance(value, dict) else [value]
     return next((found for found in lists if isinstance(found, list)), None)
 

@@ -32,7 +32,7 @@ _DIALOGUE_MARK = re.compile(r"(?:[-–—]|>>+)(?!\d)\s*")
 _SOUND = re.compile(r"\[.*\]|\(.*\)|♪.*|")
 _PREFIX = re.compile(r"(.{1,200}?)(?::(?:\s|$)|：)")
 _BRACKETED = re.compile(r"\(((?:[^()]|\([^()]*\)){1,80})\)(?!:)\s*|\[([^\[\]]{1,80})\](?!:)\s*")
-_NOBODY = ("(unattributed)", "speaker ?")  # VoxTerm's and whisper.cpp's
+_NOBODY = ("(unattributed)", "speaker ?", "Speaker?")  # VoxTerm's, and whisper.cpp's two
 _LONGEST_NAME = 48
 _LEAST_NAMED = 0.1  # captions without speakers still have the odd colon
 
@@ -194,8 +194,10 @@ def _by_tags(lines: list[str]) -> _Voices:
     if not rest:
         return [(UNATTRIBUTED, _plain(lines))]
     rest[1] = f"{before} {rest[1]}"
-    pairs = zip(rest[::2], rest[1::2], strict=True)
-    return [(speaker_name(_plain([name])), _plain([words])) for name, words in pairs]
+    names = [
+        UNATTRIBUTED if name in _NOBODY else speaker_name(_plain([name])) for name in rest[::2]
+    ]
+    return [(name, _plain([words])) for name, words in zip(names, rest[1::2], strict=True)]
 
 
 def _plain(lines: list[str]) -> str:

@@ -27,14 +27,14 @@ from voxeval.model.units import SAME_TIME, Span
 _TIME = r"-?\.?\d[-+\d.,:eE]*+"
 _TABBED_LINE = re.compile(rf'^[ "]*{_TIME}[ "]*\t[ "]*{_TIME}[ "]*(\t|$)', re.MULTILINE)
 _SPACED_LINE = re.compile(rf"\s*{_TIME}s?\s+(--?\s+)?{_TIME}s?(\s|$)")
-_SHERPA_LINE = re.compile(rf"^ *{_TIME} -- {_TIME} \S+ *$", re.MULTILINE)
+_SHERPA_LINE = re.compile(rf"^ *{_TIME} -- {_TIME} \S+( confidence=\S+)? *$", re.MULTILINE)
 _SPACED_FIELDS = re.compile(r"(\S+?),?\s+(?:--?\s+)?(\S+?),?(?:\s+(.*))?")
 _SPACED_HEADER = re.compile(r" *start +end( +(speaker|label))?( +text)? *", re.IGNORECASE)
 _WHISPERX_LABEL = re.compile(r"^\[\[(.*?)\]\](.*)")
 _NAME_AND_TEXT = re.compile(r"((?i:speaker|spk) (?:\d+|[A-Z])\b|\S+)[:\s]*(.*)")
 _NAME_AND_COLON = re.compile(r"((?:[^\s:\[]+ ){0,3}[^\s:\[]+): +([^\t]*)")
 _THIRD_NUMBER = re.compile(r"(\d+(?:\.\d+)?)\s+[^\s\d]")
-_SCORED = re.compile(r"(.*\S)\s+(?:-\d+|[01])\.\d\d+")
+_SCORED = re.compile(r"(.*\S)\s+(?:confidence=\S+|(?:-\d+|[01])\.\d\d+)")
 _CLUSTER = re.compile(r"\W*[^\W\d]*[_ -]?\d+\W*|Speaker [A-Z]|None")  # such as SPEAKER_00
 
 _Said = tuple[str, str | None]  # the speaker and the text
@@ -43,8 +43,7 @@ _Said = tuple[str, str | None]  # the speaker and the text
 def matches(source: Source) -> bool:
     head = source.text[:10_000]
     # Any line with tabs will do: a mistake in the first must not hide the file.
-    found = _TABBED_LINE.search(head) or _SHERPA_LINE.search(head)
-    if not found:
+    if not (_TABBED_LINE.search(head) or _is_sherpa(source)):
         lines = [line for line in head.split("\n", 20)[:20] if line.strip() and line[0] != "#"]
         timed = [line for line in lines if _SPACED_LINE.match(line)]
         # In TIMIT's `.TXT` and in HTK's `.lab`, whole numbers are not seconds.
@@ -55,8 +54,7 @@ def matches(source: Source) -> bool:
 
 
 def read(source: Source) -> list[Recording]:
-    head = source.text[:10_000]
-    has_tabs, is_sherpa = _TABBED_LINE.search(head), _SHERPA_LINE.search(head)
+    has_tabs, is_sherpa = _TABBED_LINE.search(source.text[:10_000]), _is_sherpa(source)
     times: dict[int, Span] = {}
     labels, unit_is_written = [], False
     for number, line in enumerate(source.lines, 1):
@@ -88,6 +86,11 @@ def read(source: Source) -> list[Recording]:
             speaker = UNATTRIBUTED if is_point and not name else typed_name(name)
         utterances.append(Utterance(first, last, speaker, text))
     return recordings_of(source, {"": utterances}, typed=True, unit_is_written=unit_is_written)
+
+
+def _is_sherpa(source: Source) -> bool:
+    """Its turns may come after thousands of lines that report its progress."""
+    return any(map(_SHERPA_LINE.search, (source.text[:10_000], source.text[-10_000:])))
 
 
 def _tabbed(line: str) -> tuple[str, str, str]:

@@ -1,4 +1,4 @@
-"""What pyannote's users print: an `Annotation`, or the lines of pyannote.audio's own example."""
+"""What pyannote's users print: an `Annotation`, or the lines of pyannote.audio's examples."""
 
 import re
 
@@ -9,8 +9,16 @@ from voxeval.model.errors import InputError, located, quoted
 from voxeval.model.recording import Recording, Utterance
 
 # `[ 00:00:01.000 -->  00:00:05.000] A SPEAKER_00`, where `A` is the track. A Timeline has no names.
-_PRINTED = re.compile(r" *\[?\[([ -][\d:.]+) --> ([ -][\d:.]+)\]\]?(?: \S+ (.*))? *")
-_EXAMPLE = re.compile(r" *start=(\S+) stop=(\S+)(?: (?:speaker_(?=\D))?(.*))?")
+_PRINTED = re.compile(
+    r" *\[?\[(?P<start>[ -][\d:.]+) --> (?P<end>[ -][\d:.]+)\]\]?(?: \S+ (?P<name>.*))? *"
+)
+_START_STOP = re.compile(
+    r" *start=(?P<start>\S+) stop=(?P<end>\S+)(?: (?:speaker_(?=\D))?(?P<name>.*))?"
+)
+_SPEAKS = re.compile(
+    r'(?:Speaker ")?(?P<name>[^"]{1,200})"? '
+    r"speaks between t=(?P<start>\S+)s and t=(?P<end>\S+)s\.? *"
+)
 
 
 def matches(source: Source) -> bool:
@@ -24,12 +32,13 @@ def read(source: Source) -> list[Recording]:
             with located("line", number):
                 if not (turn := _turn(line)):
                     raise InputError(f"{quoted(line)} is not a turn as pyannote prints it")
-                utterances.append(Utterance(*span(turn[1], turn[2]), speaker_name(turn[3])))
-            has_names = has_names or bool(turn[3])
+                start, end = span(turn["start"], turn["end"])
+                utterances.append(Utterance(start, end, speaker_name(turn["name"])))
+            has_names = has_names or bool(turn["name"])
     if not has_names and needs_speakers(source):
         raise no_speakers("print the Annotation and not its Timeline")
     return recordings_of(source, {"": utterances}, typed=False, unit_is_written=True)
 
 
 def _turn(line: str) -> re.Match[str] | None:
-    return _PRINTED.fullmatch(line) or _EXAMPLE.fullmatch(line)
+    return _PRINTED.fullmatch(line) or _START_STOP.fullmatch(line) or _SPEAKS.fullmatch(line)

@@ -28,7 +28,7 @@ from voxeval.converters.parsing.values import (
     typed_name,
 )
 from voxeval.converters.source import Source
-from voxeval.model.errors import InputError, located
+from voxeval.model.errors import InputError, UnknownFormatError, located
 from voxeval.model.options import ALIGNMENT
 from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
 
@@ -122,6 +122,7 @@ def matches(source: Source) -> bool:
 
 
 def read(source: Source) -> list[Recording]:
+    _refuse_cuts(source)
     place, numbered = _numbered(source)
     top = source.json_head[0]
     is_wrapped = isinstance(top, dict) and place == "segment"
@@ -153,6 +154,15 @@ def read(source: Source) -> list[Recording]:
         unit_is_written=layout.unit_is_written,
         listed=[clean_name(name) for name in listed if isinstance(name, str | int | float)],
     )
+
+
+def _refuse_cuts(source: Source) -> None:
+    top, has_more = source.json_head
+    is_whole_recording = isinstance(top, dict) and not has_more and not top.get("start")
+    if source.keys >= {"supervisions", "start"} and not is_whole_recording:
+        raise UnknownFormatError(
+            "holds lhotse's cuts, whose times count from each cut; use its supervisions manifest"
+        )
 
 
 def _usable_keys(records: list[_Record]) -> list[str]:

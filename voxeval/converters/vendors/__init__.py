@@ -19,6 +19,6 @@ FORMATS = (
     Format("pyannoteai", "pyannoteAI", _JSON, "vendors.pyannoteai", BOTH_TASKS),
     Format("rev", "Rev AI", _JSON, "vendors.rev", BOTH_TASKS),
     Format("speechmatics", "Speechmatics", _JSON, "vendors.speechmatics", BOTH_TASKS),
-    Format("whisper-cpp", "whisper.cpp", (".json", ".csv"), "vendors.whispercpp"),
+    Format("whisper-cpp", "whisper.cpp", (".json", ".csv"), "vendors.whispercpp", BOTH_TASKS),
     Format("whisperx", "WhisperX", _JSON, "vendors.whisperx", BOTH_TASKS, COMMON),
 )

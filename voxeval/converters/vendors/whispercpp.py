@@ -6,13 +6,14 @@ from msgspec import Struct
 
 from voxeval.converters.parsing.json_values import shaped
 from voxeval.converters.parsing.table import Row, find_header, read_table
-from voxeval.converters.parsing.values import Name, Time
+from voxeval.converters.parsing.values import Name, Time, seconds
 from voxeval.converters.source import Source
 from voxeval.converters.vendors.shared.items import Segment
 from voxeval.converters.vendors.shared.responses import top
 from voxeval.converters.vendors.shared.service import MILLISECOND, Service
 from voxeval.model.errors import InputError
-from voxeval.model.recording import UNATTRIBUTED, Recording
+from voxeval.model.options import ALIGNMENT
+from voxeval.model.recording import UNATTRIBUTED, Recording, Utterance
 
 _SERVICE = Service("`--diarize`, on stereo audio", MILLISECOND)
 _COLUMNS = {"start", "end", "speaker", "text"}
@@ -47,10 +48,17 @@ def read(source: Source) -> list[Recording]:
         for each in shaped(source.json, _Output).transcription
     ]
     spoken = [segment for segment in segments if not _NO_SPEECH.fullmatch(segment.text or "")]
+    if source.options.task == ALIGNMENT:  # with `--max-len 1` each segment is a word
+        return [Recording.from_utterances(source.id, list(map(_utterance, spoken)))]
     for segment in spoken:
         if segment.speaker == "?":
             segment.speaker = UNATTRIBUTED
     return [_SERVICE.from_segments(source, {0: spoken})]
+
+
+def _utterance(segment: Segment) -> Utterance:
+    start, end = seconds(segment.start, MILLISECOND), seconds(segment.end, MILLISECOND)
+    return Utterance(start, end, UNATTRIBUTED, (segment.text or "").strip())
 
 
 def _csv_segments(source: Source) -> list[Segment]:

@@ -52,6 +52,7 @@ def _rttm(recordings: list[Recording]) -> tuple[str, list[Note]]:
 
 
 def _seglst(recordings: list[Recording]) -> tuple[str, list[Note]]:
+    written = [(recording, _segments(recording)) for recording in recordings]
     segments = [
         {
             "session_id": recording.id,
@@ -60,11 +61,11 @@ def _seglst(recordings: list[Recording]) -> tuple[str, list[Note]]:
             "end_time": round(line.end, 3),
         }
         | ({} if line.text is None else {"words": line.text})
-        for recording in recordings
-        for line in _segments(recording)
+        for recording, lines in written
+        for line in lines
     ]
-    silent = sum(not _segments(recording) for recording in recordings)
-    lost = _lost_in_json("SegLST", recordings) + _lost("SegLST", recordings_without_speech=silent)
+    silent = sum(not lines for _, lines in written)
+    lost = _lost_in_json("SegLST", written) + _lost("SegLST", recordings_without_speech=silent)
     return _json(segments), lost
 
 
@@ -84,7 +85,7 @@ def _reference_json(recordings: list[Recording]) -> tuple[str, list[Note]]:
             for line in lines
         ],
     }
-    return _json(reference), _lost_in_json("Reference JSON", recordings)
+    return _json(reference), _lost_in_json("Reference JSON", [(recordings[0], lines)])
 
 
 def _segments(recording: Recording) -> list[Utterance]:
@@ -101,14 +102,15 @@ def _transcripts(recordings: list[Recording]) -> list[Utterance]:
     return [line for recording in recordings for line in recording.transcript or ()]
 
 
-def _lost_in_json(target: str, recordings: list[Recording]) -> list[Note]:
+def _lost_in_json(target: str, written: list[tuple[Recording, list[Utterance]]]) -> list[Note]:
+    recordings = [recording for recording, _ in written]
     return _lost(
         target,
         unscored_spans=sum(len(recording.unscored) for recording in recordings),
         times_of_single_words=sum(len(line.words) for line in _transcripts(recordings)),
         turns_that_differ_from_the_transcript=sum(
-            len({*each.turns()} - {(u.start, u.end, u.speaker) for u in _segments(each)})
-            for each in recordings
+            len({*each.turns()} - {(u.start, u.end, u.speaker) for u in lines})
+            for each, lines in written
         ),
     )
 

@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from voxeval.converters.milliseconds import in_seconds
-from voxeval.converters.parsing.headings import column_places, names_a_unit
+from voxeval.converters.parsing.headings import column_places, has_time_columns, names_a_unit
 from voxeval.converters.parsing.values import (
     as_text,
     clean_name,
@@ -111,7 +111,7 @@ def _frame_rows(frame: Any, options: Options) -> list[tuple[Any, ...]]:
     """Columns are found by the same headings as in a spreadsheet."""
     places = column_places(map(str, frame.columns))
     label = "text" if options.task == ALIGNMENT else "speaker"
-    if not ({"start", label} <= places.keys() and places.keys() & {"end", "duration"}):
+    if not (has_time_columns(places) and label in places):
         raise InputError(f"a DataFrame needs the columns start, end (or duration) and {label}")
     columns: dict[str, list[Any]] = defaultdict(lambda: [None] * len(frame))
     for name, (place, unit) in places.items():

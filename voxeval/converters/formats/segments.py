@@ -9,7 +9,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from voxeval.converters.parsing.headings import column_places, columns_named, names_a_unit
+from voxeval.converters.parsing.headings import (
+    column_places,
+    columns_named,
+    has_time_columns,
+    names_a_unit,
+)
 from voxeval.converters.parsing.json_values import first_json_value, shaped
 from voxeval.converters.parsing.records import (
     column_to_align,
@@ -51,7 +56,7 @@ class _Layout:
         places = column_places(keys)
         self.keys = {column: keys[place] for column, (place, _) in places.items()}
         self.units = {column: unit for column, (_, unit) in places.items()}
-        if "start" not in places or not places.keys() & {"end", "duration"}:
+        if not has_time_columns(places):
             raise InputError("its segments have no times; give each a `start_time` and `end_time`")
         self.last = "end" if "end" in places else "duration"
         if self.units["start"] != self.units[self.last]:

@@ -1,7 +1,7 @@
 """The names that a table's columns, a DataFrame's columns and a JSON record's keys go by."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 
 from voxeval.converters.parsing.values import normal_form
@@ -57,6 +57,11 @@ def column_places(header: Iterable[str]) -> dict[str, tuple[int, Seconds]]:
 def columns_named(header: Iterable[str]) -> set[str]:
     names = {_heading(cell)[0] for cell in header}
     return {column for column, spellings in SPELLINGS.items() if not names.isdisjoint(spellings)}
+
+
+def has_time_columns(columns: Container[str]) -> bool:
+    """Whether there is a start, and an end or a duration."""
+    return "start" in columns and ("end" in columns or "duration" in columns)
 
 
 def names_a_unit(heading: str) -> bool:

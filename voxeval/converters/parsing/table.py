@@ -7,7 +7,12 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from voxeval.converters.parsing.headings import column_places, columns_named, names_a_unit
+from voxeval.converters.parsing.headings import (
+    column_places,
+    columns_named,
+    has_time_columns,
+    names_a_unit,
+)
 from voxeval.converters.parsing.values import has_unit, is_comment, seconds, span
 from voxeval.converters.source import Source
 from voxeval.model.errors import InputError, located, quoted
@@ -65,7 +70,7 @@ def find_header(source: Source, needed: Collection[str]) -> tuple[int, str] | No
     for index, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
         for separator in (each for each in SEPARATORS if each in line):
             found = columns_named(line.split(separator))
-            if found >= {"start", *needed} and found & {"end", "duration"}:
+            if has_time_columns(found) and found.issuperset(needed):
                 return index, separator
     return None
 
@@ -77,7 +82,7 @@ def read_table(source: Source, header_at: tuple[int, str]) -> Table:
     with located("line", header_line):
         found = column_places(header)
     places = {column: at for column, (at, _) in found.items()}
-    if "start" not in places or not places.keys() & {"end", "duration"}:
+    if not has_time_columns(places):
         raise InputError(f"line {header_line}: the header's quotes hide its time columns")
     units = {column: unit for column, (_, unit) in found.items()}
     other = "end" if "end" in units else "duration"

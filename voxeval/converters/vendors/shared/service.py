@@ -68,8 +68,9 @@ class Service:
                     one, parts = self._read_segment(segment)
                 if one.text or one.speaker or parts:
                     whole[channel].append(one)
-                    words[channel] += parts if one.text or parts else [one]
-                    kept.append((one, parts if one.text or parts else [one]))
+                    pieces = parts if one.text or parts else [one]
+                    words[channel] += pieces
+                    kept.append((one, pieces))
                 has_text = has_text or segment.text is not None or bool(parts)
                 if _straighten(one) and (self.keeps_segments or not any(w.timed for w in parts)):
                     backwards += 1

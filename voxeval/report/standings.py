@@ -4,15 +4,7 @@ from collections.abc import Collection, Mapping
 
 from voxeval.metrics.metric import Metric
 from voxeval.report import summary
-from voxeval.report.blocks import (
-    Block,
-    Heading,
-    Paragraph,
-    Table,
-    interval,
-    percent,
-    plural,
-)
+from voxeval.report.blocks import Block, Heading, Paragraph, Table, interval, percent, plural
 from voxeval.runner.results.comparison import Comparison
 from voxeval.runner.results.leaderboard import Experiment
 from voxeval.runner.results.totals import Total, defined

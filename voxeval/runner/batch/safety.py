@@ -68,7 +68,7 @@ def check_runnable(work: Work, plans: Sequence[Plan], force: bool) -> None:
                     stored.add(place, _title(plan, name))
     for plan, name in work:
         with located(f"{plan.path}: [systems.{name}]"):
-            if SESSION not in plan.config.systems[name].hypothesis and len(plan.sessions) > 1:
+            if not plan.has_file_per_session(name):
                 raise InputError(f"`hypothesis` needs {SESSION} in it to name each output")
             commands = plan.commands(name, plan.corpus.sessions)
             # A later command may build on this one's output, but not the other way round.

@@ -226,7 +226,7 @@ def _merge(values: dict[str, Any], included: dict[str, Any]) -> None:
             values[key] = value
         elif isinstance(value, dict) and isinstance(values[key], dict):
             _merge(values[key], value)
-        elif key == "gates" and isinstance(value, list) and isinstance(values[key], list):
+        elif key == "gates":
             values[key] += value
         else:
             raise InputError(f"`{key}` is set in both files; keep one")

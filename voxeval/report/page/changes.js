@@ -2,14 +2,17 @@
 
 const JOIN_WITHIN = 0.5; // seconds, as for the worst stretches
 
-/** How many fewer speakers the first system has wrong in a slice than the second. */
-const leadOf = ({ verdicts: [a, b] }) => (a && b ? b.errors - a.errors : 0);
+/** How many fewer speakers the system with this index has wrong in a slice than the other. */
+function leadOf({ verdicts }, index) {
+  const [own, other] = [verdicts[index], verdicts[1 - index]];
+  return own && other ? other.errors - own.errors : 0;
+}
 
 /** Runs of slices in which the system with this index is the better one. */
 function runsWonBy(winner, slices, speakers) {
   const runs = [];
   for (const slice of slices) {
-    const lead = leadOf(slice) * (winner ? -1 : 1);
+    const lead = leadOf(slice, winner);
     if (lead <= 0) continue;
     if (!(slice.start - runs.at(-1)?.end <= JOIN_WITHIN)) {
       runs.push({ winner, start: slice.start, seconds: 0, kinds: new Map(), who: new Set() });

@@ -19,7 +19,7 @@ function errorRows(systems, slices, unscored) {
   ]);
   if (systems.length > 1) {
     rows.push(RULE, ...systems.map(({ letter, colour }, i) => {
-      const spans = spansWhere(slices, (slice) => leadOf(slice) * (i ? -1 : 1) > 0);
+      const spans = spansWhere(slices, (slice) => leadOf(slice, i) > 0);
       return { ...lane(`${letter} is better`, colour, spans), ink: colour, height: 15 };
     }));
   }

@@ -32,9 +32,11 @@ class _Pool:
         self.phrases: dict[str, int] = {}
 
     def value(self, value: Any) -> int:
-        if value not in self.values:
-            self.values.append(value)
-        return self.values.index(value)
+        for index, stored in enumerate(self.values):
+            if stored == value:
+                return index
+        self.values.append(value)
+        return len(self.values) - 1
 
     def text(self, text: str) -> list[int]:
         phrases = self.phrases

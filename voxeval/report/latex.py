@@ -8,7 +8,16 @@ from voxeval.report.settings import settings_line
 from voxeval.runner.results.leaderboard import Experiment, Leaderboard
 from voxeval.runner.results.report import Report
 
-_ESCAPES = str.maketrans(
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
+    "varsigma sigma tau upsilon phi chi psi omega"
+)
+# The small Greek letters, which often name a sweep's settings. LaTeX has no omicron.
+_GREEK = {
+    code: "o" if name == "omicron" else rf"$\{name}$"
+    for code, name in enumerate(_GREEK_NAMES.split(), 0x3B1)
+}
+_ESCAPES = _GREEK | str.maketrans(
     {
         **{character: f"\\{character}" for character in "&%$#_{}"},
         # Braces keep these from being read as an argument of the line break before them.
@@ -24,15 +33,6 @@ _ESCAPES = str.maketrans(
         "†": r"$^\dagger$",
     }
 )
-_GREEK_NAMES = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
-    "varsigma sigma tau upsilon phi chi psi omega"
-)
-# The small Greek letters, which often name a sweep's settings. LaTeX has no omicron.
-_GREEK = {
-    code: "o" if name == "omicron" else rf"$\{name}$"
-    for code, name in enumerate(_GREEK_NAMES.split(), 0x3B1)
-}
 _LAST_LATIN = "\u017f"
 
 
@@ -86,5 +86,5 @@ def _tabular(table: Table, remarks: list[str]) -> str:
 
 
 def _escaped(text: str) -> str:
-    escaped = printable(text).translate(_ESCAPES | _GREEK)
+    escaped = printable(text).translate(_ESCAPES)
     return re.sub("-(?=-)", "-{}", escaped)  # LaTeX would join two hyphens into a dash

@@ -96,6 +96,6 @@ def _details(row: Row) -> list[Block]:
 
     if not row.details:
         return []
-    headers = [key.replace("_", " ").capitalize() for key in row.details[0]]
+    headers = list(map(findings.title_of, row.details[0]))
     rows = [[cell(*item) for item in detail.items()] for detail in row.details]
     return [Heading(f"Details of {row.session_id}"), Table(headers, rows, text_columns=())]

@@ -18,6 +18,11 @@ RUNS = {
         [DEMO / f"{name}.rttm" for name in ("baseline", "improved", "retuned")],
         ["--group-by", "call|meeting", "--metrics", STOCK],
     ),
+    "offset": (
+        ["diarization", DEMO / "reference.rttm"],
+        [DEMO / f"{name}.rttm" for name in ("baseline", "improved")],
+        ["--offset", 0.5],
+    ),
     "words": (
         ["diarization", MANIFEST.parent / "*-reference.json"],
         [MANIFEST.parent / "*-events.jsonl", MANIFEST.parent / "synthetic-[cp]*-events.jsonl"],

@@ -9,6 +9,7 @@ from msgspec import structs, to_builtins
 from voxeval.metrics.metric import Metric
 from voxeval.metrics.row import Findings, Places
 from voxeval.metrics.words.family import TCP_COLLAR
+from voxeval.model.notes import Note
 from voxeval.model.options import flags_of
 from voxeval.runner.results.totals import Scores, Total, shown_parts
 
@@ -93,7 +94,7 @@ def _stored(report: "Report") -> Json:
     return {
         "counts": counts,
         "origins": {m.name: to_builtins(m.origin) for m in report.metrics if m.origin},
-        "notes": [to_builtins(n) | {"recordings": list(n.recordings)} for n in report.notes],
+        "notes": [_note_json(n) | {"recordings": list(n.recordings)} for n in report.notes],
         "outdated": list(report.outdated),
         "left_out": report.left_out,
     }
@@ -109,8 +110,16 @@ def _rows_json(report: "Report") -> list[Json]:
     for tree, row in zip(rows, report.rows, strict=True):
         places = row.places if report.options.details else Places()
         facts = to_builtins(structs.replace(row, picture=None, places=places))
+        if row.notes:
+            facts["notes"] = list(map(_note_json, row.notes))
         tree |= facts.pop("findings", {}) | facts.pop("places", {}) | facts
     return rows
+
+
+def _note_json(note: Note) -> Json:
+    """With lists for its tuples, so that the tree equals the one read back from a file."""
+    fields = to_builtins(note).items()
+    return {key: list(value) if isinstance(value, tuple) else value for key, value in fields}
 
 
 def _total_json(total: Total, metrics: Sequence[Metric]) -> Json:

@@ -21,7 +21,7 @@ from voxeval.model.units import Floats
 from voxeval.runner.published import Beside
 from voxeval.runner.results import schema1
 from voxeval.runner.results.comparison import Comparison, Regression
-from voxeval.runner.results.encoding import ABSENT, SCHEMA, Json
+from voxeval.runner.results.encoding import ABSENT, SCHEMA, Json, cell_at
 from voxeval.runner.results.leaderboard import Experiment, Leaderboard, metrics_of
 from voxeval.runner.results.report import Benchmark, Check, Report
 from voxeval.runner.results.totals import Scores, Total
@@ -150,7 +150,7 @@ def _row(tree: Json) -> Row:
 
 
 def _scores(metric: Metric, sessions: list[Json], columns: dict[str, list[Any]] | None) -> Scores:
-    cells = [_at(tree, metric.path) for tree in sessions]
+    cells = [cell_at(tree, metric.path) for tree in sessions]
     measured = np.array([cell is not ABSENT for cell in cells])
     values = np.array([None if cell is ABSENT else _value(cell, metric) for cell in cells], float)
     if columns is None or not metric.formula.fields:
@@ -175,13 +175,13 @@ def _total(tree: Json, mean: Json, metrics: Sequence[Metric]) -> Total:
         findings=convert(tree, Findings),
     )
     for metric in metrics:
-        if (cell := _at(tree, metric.path)) is not ABSENT:
+        if (cell := cell_at(tree, metric.path)) is not ABSENT:
             total.values[metric.name] = _value(cell, metric)
             if shown := metric.formula.shown:
                 total.parts[metric.name] = {
                     part: convert(cell[part], int | float) for part in shown
                 }
-        if (cell := _at(mean, metric.path)) is not ABSENT:
+        if (cell := cell_at(mean, metric.path)) is not ABSENT:
             total.mean[metric.name] = _value(cell, metric)
     return total
 
@@ -208,14 +208,6 @@ def _check_sums(report: Report) -> None:
             written = np.array(total.values[metric.name], float)
             if not np.allclose(found, written, atol=1e-6, equal_nan=True):
                 raise ValueError(f"the total of {metric.name} is not that of its recordings")
-
-
-def _at(tree: Any, path: tuple[str, ...]) -> Any:
-    for key in path:
-        if key not in tree:
-            return ABSENT
-        tree = tree[key]
-    return tree
 
 
 def _value(cell: Any, metric: Metric) -> float | None:

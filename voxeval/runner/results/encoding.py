@@ -78,8 +78,18 @@ def total_record(total: Total, metrics: Sequence[Metric]) -> Json:
     return _flat(metrics, [_total_cell(total, metric) for metric in metrics], total.findings)
 
 
-def plain(value: float | None, is_whole: bool) -> float | None:
-    return int(value) if is_whole and value is not None else value
+def total_value(total: Total, metric: Metric) -> float | None:
+    """The pooled value, as an int if it is a count."""
+    value, formula = total.values.get(metric.name), metric.formula
+    return int(value) if value is not None and formula.is_sum and formula.whole_numbers else value
+
+
+def cell_at(tree: Any, path: tuple[str, ...]) -> Any:
+    for key in path:
+        if key not in tree:
+            return ABSENT
+        tree = tree[key]
+    return tree
 
 
 def _stored(report: "Report") -> Json:
@@ -154,10 +164,9 @@ def _cells(metric: Metric, scores: Scores) -> list[Any]:
 def _total_cell(total: Total, metric: Metric) -> Any:
     if metric.name not in total.values:
         return ABSENT
-    value, formula = total.values[metric.name], metric.formula
-    if formula.shown:
-        return {"rate": value, **total.parts[metric.name]}
-    return plain(value, formula.is_sum and formula.whole_numbers)
+    if metric.formula.shown:
+        return {"rate": total.values[metric.name], **total.parts[metric.name]}
+    return total_value(total, metric)
 
 
 def _mean_json(total: Total, metrics: Sequence[Metric]) -> Json:

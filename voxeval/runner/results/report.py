@@ -118,8 +118,7 @@ class Report(Struct, frozen=True, kw_only=True, dict=True):
             metric = measured_metric(self.metrics, self.options, str(name))
         except InputError as error:
             raise KeyError(str(error)) from None
-        is_count = metric.formula.is_sum and metric.formula.whole_numbers
-        return encoding.plain(self.total.values.get(metric.name), is_count)
+        return encoding.total_value(self.total, metric)
 
     def __iter__(self) -> Iterator[str]:
         return (metric.name for metric in self.metrics)

@@ -1,12 +1,11 @@
 """Bring a report of schema 1, which voxeval 0.1.0 wrote, up to date."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from msgspec.structs import replace
 
 from voxeval.metrics.metric import Metric
-from voxeval.runner.results.encoding import Json
+from voxeval.runner.results.encoding import ABSENT, Json, cell_at
 from voxeval.runner.results.report import Report
 
 # The counts that can be rebuilt from a row's other keys, in the order of their formulas' fields.
@@ -70,11 +69,9 @@ def corrected(report: Report) -> Report:
 
 
 def _counts(row: Json, metric: Metric) -> tuple[float, ...] | None:
-    cell: Any = row
-    for key in metric.path:
-        if key not in cell:
-            return None
-        cell = cell[key]
+    cell = cell_at(row, metric.path)
+    if cell is ABSENT:
+        return None
     if metric.formula.shown:
         return tuple(cell[field] for field in metric.formula.fields)
     if metric.formula.is_sum:

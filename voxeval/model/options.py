@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from voxeval.model.errors import InputError, quoted, unknown
 from voxeval.model.units import FALLBACK_TURN, MAX_SECONDS, Seconds
+from voxeval.model.user_code import is_code
 
 Task: TypeAlias = Literal["diarization", "forced-alignment"]
 Convention: TypeAlias = Literal["pyannote", "md-eval", "dscore"]
@@ -223,7 +224,7 @@ def make_options(task: Task, **given: Any) -> Options:
         if choices(name) and getattr(options, name) not in choices(name):
             raise unknown(name, str(getattr(options, name)), choices(name))
     normalize = options.normalize
-    if isinstance(normalize, str) and ":" not in normalize:
+    if isinstance(normalize, str) and not is_code(normalize):
         normalize = normalize.lower()
         if normalize not in NORMALIZERS:
             raise unknown("normaliser", normalize, NORMALIZERS)
@@ -274,7 +275,7 @@ def _metrics(given: Any) -> tuple[Any, ...]:
     for item in given if isinstance(given, list | tuple | set) else [given]:
         if isinstance(item, str):
             names = (name.strip() for name in item.split(",") if name.strip())
-            found += (name if ":" in name else name.lower() for name in names)
+            found += (name if is_code(name) else name.lower() for name in names)
         else:
             found.append(item)
     return tuple(dict.fromkeys(found))

@@ -20,6 +20,11 @@ _PHONE_MARKS = re.compile(r"(?<=[a-z])[012]?(_[bies])?$")
 _PARTING_WINDOW, _PARTING_MISFITS = 15, 12
 
 
+def whole_milliseconds(times: Floats) -> Floats:
+    # Adding a little keeps a time such as 1.0005 from rounding either way by its last bit.
+    return np.floor(times * 1000 + 0.501)
+
+
 class Tier(Struct, frozen=True):
     """Items in the order in which they are said. Each has a text, offsets, or both.
 
@@ -77,7 +82,7 @@ class Tier(Struct, frozen=True):
         numbers: dict[str, int] = {}  # renaming the speakers changes nothing
         speakers = [numbers.setdefault(name, len(numbers)) for name in self.speakers or ()]
         rest = self.texts, speakers, self.kind == "phones", self.phone_map
-        times = np.floor(np.concatenate([self.starts, self.ends]) * 1000 + 0.501)
+        times = whole_milliseconds(np.concatenate([self.starts, self.ends]))
         offsets = b"" if self.offsets is None else self.offsets.tobytes()
         return times.tobytes() + offsets + ascii(rest).encode()
 

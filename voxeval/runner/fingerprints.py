@@ -7,6 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from voxeval.metrics.core.ranges import prefix_sums
+from voxeval.model.tier import whole_milliseconds
 from voxeval.model.units import Floats, Ints
 from voxeval.runner.study import Session
 
@@ -42,8 +43,7 @@ def _rest(session: Session) -> int:
 
 
 def _milliseconds(times: Floats) -> _Hashes:
-    # Adding a little keeps a time such as 1.0005 from rounding either way by its last bit.
-    return np.floor(times * 1000 + 0.501).astype(np.int64).view(np.uint64)
+    return whole_milliseconds(times).astype(np.int64).view(np.uint64)
 
 
 def _mixed(values: _Hashes) -> _Hashes:

@@ -221,8 +221,9 @@ def make_options(task: Task, **given: Any) -> Options:
             given[name] = value.item()
     options = Options(task=task, **given)
     for name in FLAGS:
-        if choices(name) and getattr(options, name) not in choices(name):
-            raise unknown(name, str(getattr(options, name)), choices(name))
+        allowed, value = choices(name), getattr(options, name)
+        if allowed and value not in allowed:
+            raise unknown(name, str(value), allowed)
     normalize = options.normalize
     if isinstance(normalize, str) and not is_code(normalize):
         normalize = normalize.lower()

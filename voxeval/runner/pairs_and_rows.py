@@ -17,7 +17,8 @@ from voxeval.runner.study import Corpus, Session, System
 def pairs_of(corpus: Corpus, system: System) -> list[Pair]:
     """Each session with its hypothesis, or with an empty one if the system gave none."""
     options = corpus.options
-    public_ids = stand_ins((session.id for session in corpus.sessions), "recording")
+    ids = (session.id for session in corpus.sessions)
+    public_ids = stand_ins(ids, "recording") if options.anonymize else {}
     transcribes = any(each.transcript is not None for each in system.hypotheses.values())
     untimed = any(each.untimed for each in system.hypotheses.values())
     pairs = []

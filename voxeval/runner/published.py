@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from voxeval.model.errors import unknown
 from voxeval.model.options import Options
@@ -69,9 +69,7 @@ def follows_its_rules(options: Options) -> bool:
 
 
 def with_its_rules(options: Options) -> Options:
-    return structs.replace(
-        Options(collars=(0.0,), words=False), offset=options.offset, engine=options.engine
-    )
+    return Options(collars=(0.0,), words=False, offset=options.offset, engine=options.engine)
 
 
 def beside(name: str, total: Total) -> Beside:

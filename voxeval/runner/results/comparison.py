@@ -163,14 +163,10 @@ def paired_values(
 
 
 def regressions(
-    reports: Mapping[str, Report],
-    system: str,
-    baseline: str,
-    metric: Metric,
-    group: str | None = None,
+    reports: Mapping[str, Report], system: str, baseline: str, metric: Metric
 ) -> list[Regression]:
     """The recordings that worsened most."""
-    worst = paired_values(reports[system], reports[baseline], metric, group)[:_REGRESSIONS]
+    worst = paired_values(reports[system], reports[baseline], metric)[:_REGRESSIONS]
     return [
         Regression(system, id, metric.name, old, new)
         for id, old, new in worst

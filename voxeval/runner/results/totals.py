@@ -96,9 +96,10 @@ class Total(Struct, frozen=True):
             if own.counts is None:
                 pooled = np.concatenate([(own.samples or ())[index] for index in chosen])
             else:
-                pooled = own.counts[indexes].sum(axis=0)
+                counts = own.counts[indexes]
+                pooled = counts.sum(axis=0)
                 if measured >= statistics.LEAST_RECORDINGS and not formula.is_sum:
-                    samples[name] = statistics.Sample(own.counts[indexes], formula.value)
+                    samples[name] = statistics.Sample(counts, formula.value)
             total.values[name] = defined(float(formula.value(pooled)))
             if formula.shown:
                 total.parts[name] = shown_parts(metric, pooled[None])[0]

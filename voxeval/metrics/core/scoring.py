@@ -26,7 +26,6 @@ class Scoring(Struct, frozen=True):
     """
 
     overlay: Overlay
-    skip_overlap: bool
     weights: Ints
     sums: Ints
     shared: Floats
@@ -50,7 +49,7 @@ class Scoring(Struct, frozen=True):
             whole = prefix_sums(scored(overlay, convention, 0.0, False))
             gains = overlay.overlaps.shared(whole)
             mapped = best_mapping(overlay, gains, gains, whole)
-        return cls(overlay, skip_overlap, weights, sums, shared, mapped)
+        return cls(overlay, weights, sums, shared, mapped)
 
     @classmethod
     def least_jer(cls, overlay: Overlay) -> Self:
@@ -60,7 +59,7 @@ class Scoring(Struct, frozen=True):
         shared = overlay.overlaps.shared(sums)
         gains = np.rint(jaccard_indexes(overlay, shared, sums) * SHARE_UNITS)
         mapped = best_mapping(overlay, gains, shared, sums)
-        return cls(overlay, False, weights, sums, shared, mapped)
+        return cls(overlay, weights, sums, shared, mapped)
 
     def by_name(self) -> Self:
         """The same time, where a cluster is right only if it has its speaker's name."""

@@ -3,16 +3,13 @@
 Source of the costs: Montreal Forced Aligner's evaluation of alignments.
 """
 
-from typing import TypeVar
-
 import numpy as np
 
 from voxeval.metrics.alignment.chain import best_chain
 from voxeval.metrics.alignment.paired import Paired
+from voxeval.metrics.core.ranges import least_from_here
 from voxeval.model.tier import Tier, plain_phone
-from voxeval.model.units import Bools, Floats, Ints, Seconds
-
-Values = TypeVar("Values", Floats, Ints)
+from voxeval.model.units import Bools, Ints, Seconds
 
 _UNPAIRED: Seconds = 1.0  # besides its length
 _OTHER_LABEL: Seconds = 2.0  # besides the two time errors
@@ -47,8 +44,8 @@ def pair_phones(gold: Tier, prediction: Tier) -> Paired:
 
     # By `gain`, phones that are a second or more apart are never worth pairing.
     first = np.searchsorted(np.maximum.accumulate(prediction.ends), gold.starts - _UNPAIRED)
-    stop = np.searchsorted(_least_from_here(prediction.starts), gold.ends + _UNPAIRED)
-    i, j = best_chain(_least_from_here(first), np.maximum.accumulate(stop), gain)
+    stop = np.searchsorted(least_from_here(prediction.starts), gold.ends + _UNPAIRED)
+    i, j = best_chain(least_from_here(first), np.maximum.accumulate(stop), gain)
 
     starts, ends = np.full((2, len(reference)), np.nan)
     starts[i], ends[i] = prediction.starts[j], prediction.ends[j]
@@ -62,8 +59,3 @@ def pair_phones(gold: Tier, prediction: Tier) -> Paired:
 def _numbered(tier: Tier, numbers: dict[str, int]) -> Ints:
     labels = map(plain_phone, tier.texts or ())
     return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.int64)
-
-
-def _least_from_here(values: Values) -> Values:
-    least: Values = np.minimum.accumulate(values[::-1])[::-1]
-    return least

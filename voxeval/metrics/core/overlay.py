@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
-from voxeval.metrics.core.ranges import depth, overlapping, prefix_sums, totals
+from voxeval.metrics.core.ranges import depth, least_from_here, overlapping, prefix_sums, totals
 from voxeval.model.recording import UNATTRIBUTED, Pair, Recording
 from voxeval.model.units import MAX_SECONDS, SAME_TIME, Bools, Floats, Ints, Seconds, Span
 
@@ -121,8 +121,7 @@ class Overlay:
         """The weights minus `collar` on each side of the marked intervals' starts."""
         # Nobody starts inside an interval, so only the edges before and after it can cut it.
         before = np.maximum.accumulate(np.where(is_edge, self.ticks, -_SLOT))
-        after = np.where(is_edge, self.ticks, self.ticks[-1] + _SLOT)
-        after = np.minimum.accumulate(after[::-1])[::-1]
+        after = least_from_here(np.where(is_edge, self.ticks, self.ticks[-1] + _SLOT))
         reach = round(min(collar, MAX_SECONDS) * TICKS)
         ends = np.minimum(self.ticks[1:], after[1:] - reach)
         left = np.append(ends - np.maximum(self.ticks[:-1], before[:-1] + reach), 0)

@@ -1,9 +1,13 @@
 """Array algebra on groups, and on half-open index ranges `[first, stop)`."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from voxeval.model.errors import InputError
 from voxeval.model.units import MAX_OVERLAPPING_PAIRS, Bools, Floats, Ints
+
+Values = TypeVar("Values", Ints, Floats)
 
 
 class TooManyPairsError(InputError):
@@ -20,6 +24,12 @@ def prefix_sums(values: Ints | Bools) -> Ints:
     sums = np.zeros(len(values) + 1, np.int64)
     np.cumsum(values, out=sums[1:])
     return sums
+
+
+def least_from_here(values: Values) -> Values:
+    """For each place, the least of the values from there to the end."""
+    least: Values = np.minimum.accumulate(values[::-1])[::-1]
+    return least
 
 
 def totals(groups: Ints, values: Floats | Ints | Bools, size: int) -> Floats:

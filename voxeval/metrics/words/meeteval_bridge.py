@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from voxeval.metrics.core.ranges import least_from_here
 from voxeval.metrics.words.family import TCP_COLLAR
 from voxeval.metrics.words.pairing import WordAlignment
 from voxeval.metrics.words.tokens import Tokens
@@ -98,14 +99,14 @@ def _table_cells(name: str, reference: Tokens, hypothesis: Tokens) -> float:
     if name == "dicpwer":
         return len(reference.codes) * len(_heads(hypothesis.segment))
     heads = _heads(reference.segment)
-    opens = np.minimum.accumulate(np.minimum.reduceat(reference.starts, heads)[::-1])[::-1]
+    opens = least_from_here(np.minimum.reduceat(reference.starts, heads))
     closes = np.maximum.accumulate(np.maximum.reduceat(reference.ends, heads))
     collar = TCP_COLLAR if name == "tcorcwer" else np.inf
     cells = np.ones(len(heads))
     for stream in hypothesis.streams():
         middles = (hypothesis.starts[stream] + hypothesis.ends[stream]) / 2
         first = np.maximum.accumulate(middles).searchsorted(opens - collar)
-        stop = np.minimum.accumulate(middles[::-1])[::-1].searchsorted(closes + collar)
+        stop = least_from_here(middles).searchsorted(closes + collar)
         cells *= np.maximum(stop - first, 0) + 1
     return float(cells.sum())
 

@@ -7,6 +7,7 @@ so there the hypothesis's words take the order of the reference words that they 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from voxeval.metrics.core.ranges import least_from_here
 from voxeval.metrics.words.edits import Edits, align, align_through
 from voxeval.metrics.words.runs import UNMATCHED, Streams, matches, triples
 from voxeval.metrics.words.tokens import Tokens, shares
@@ -99,7 +100,7 @@ def _reordered(reference: _Side, hypothesis: _Side, shift: Floats) -> tuple[Ints
     index = np.arange(len(partners))
     phrase = np.cumsum(~words.follows)
     before = np.maximum.accumulate(np.where(is_matched, index, 0))
-    after = np.minimum.accumulate(np.where(is_matched, index, index[-1])[::-1])[::-1]
+    after = least_from_here(np.where(is_matched, index, index[-1]))
     has_before, has_after = (is_matched[own] & (phrase[own] == phrase) for own in (before, after))
     moved = moments - words.times
     times = words.times + np.select([has_before, has_after], [moved[before], moved[after]], 0)

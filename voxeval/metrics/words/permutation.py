@@ -11,6 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from voxeval.metrics.core.assignment import assign
+from voxeval.metrics.core.ranges import least_from_here
 from voxeval.metrics.words.edits import align, edit_counts
 from voxeval.metrics.words.tokens import Tokens
 from voxeval.model.units import Bools, Floats, Ints, Seconds
@@ -97,7 +98,7 @@ def _timed_alignment(columns: _Words, rows: _Words) -> tuple[int, int]:
     This is the usual table, filled only where a row's word can reach. Times may be in any order.
     """
     firsts = np.maximum.accumulate(columns.ends).searchsorted(rows.starts, "right")
-    stops = np.minimum.accumulate(columns.starts[::-1])[::-1].searchsorted(rows.ends, "left")
+    stops = least_from_here(columns.starts).searchsorted(rows.ends, "left")
     reaches = firsts < stops
     rows, firsts, stops = rows.only(reaches), firsts[reaches], stops[reaches]
     unit = len(rows.codes) + 1  # a cell holds: saved errors * unit + equal pairs

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 from rapidfuzz.distance import Levenshtein
 
+from voxeval.metrics.core.ranges import prefix_sums
 from voxeval.metrics.words.normalize import Tokenizer
 from voxeval.model.recording import UNATTRIBUTED, Pair, Recording, Utterance
 from voxeval.model.units import Bools, Floats, Ints, Span
@@ -98,7 +99,7 @@ def shares(lengths: Ints, segment: Ints, spans: Floats) -> tuple[Floats, Floats]
 
     `segment` gives each word's span, and is sorted.
     """
-    edges = np.append(0, np.cumsum(lengths))
+    edges = prefix_sums(lengths)
     bounds = np.searchsorted(segment, np.arange(len(spans) + 1))
     before, letters = edges[bounds[:-1]][segment], np.diff(edges[bounds])[segment]
     start, end = spans[segment, 0], spans[segment, 1]

@@ -137,15 +137,13 @@ def score_batch(
     """
     from voxeval.runner.batch.request import Request, study_of
 
-    if max_regression is not None:
-        max_regression = gates.regression_gate(max_regression).max_regression
     request = Request(
         run=run,
         force=force,
         systems=[systems] if isinstance(systems, str) else systems,
         groups=[groups] if isinstance(groups, str) else groups,
         metric=metric,
-        max_regression=max_regression,
+        gates=[] if max_regression is None else [gates.regression_gate(max_regression)],
         pictures=pictures,
         anonymize=anonymize,
         outputs=list(map(resolve, outputs)),

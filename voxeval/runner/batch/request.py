@@ -24,7 +24,7 @@ class Request(Struct, frozen=True):
     systems: Collection[str]
     groups: Collection[str]
     metric: str | None
-    max_regression: float | None
+    gates: Collection[Gate]
     pictures: bool
     anonymize: bool
     outputs: Collection[Path]
@@ -78,8 +78,7 @@ def _plan(path: Path, request: Request) -> Plan:
     views = {"pictures": request.pictures, "anonymize": request.anonymize}
     plan = make_plan(path, views, may_import=request.run)
     plan.corpus.metric = request.metric or plan.corpus.metric
-    if request.max_regression is not None:
-        plan.corpus.gates.append(Gate(max_regression=request.max_regression))
+    plan.corpus.gates.extend(request.gates)
     return plan
 
 

@@ -62,7 +62,7 @@ def long_transcripts(bench: Bench) -> Iterator[Row]:
         "segments that overlap their speaker's next": [t._replace(end=t.end + 9000) for t in heard],
         "1,000 clusters": corpora.scattered(heard, 1000),
     }.items():
-        seconds, _ = bench.time(partial(voxeval.score_diarization, *saved(hypothesis, 10)))
+        seconds = measured(name, hypothesis, 10).seconds
         yield cost(f"Words, 10 h, {name}", seconds, "without", ten.seconds, at_most=3)
 
     captions = "".join(

@@ -302,3 +302,15 @@ def test_only_asking_for_its_metrics_needs_meeteval(run, write, monkeypatch):
     assert at(run.json("diarization", path, path), "aggregate/words/tcpwer/total") == 5
     assert at(voxeval.load_report(stored).to_dict(), "aggregate/words/dicpwer/total") == 5
     assert "dicpwer needs meeteval" in run.error("diarization", path, path, "--metrics", "dicpwer")
+
+
+def test_no_rate_is_taken_from_times_that_a_transcript_lacks(run, write):
+    pytest.importorskip("meeteval")
+    said = [f"w{letter}" for letter in "abcdefghijklmnopqrst"]
+    lines = (f"[Ada] 10:00:{2 * place:02}\n{word}\n\n" for place, word in enumerate(said))
+    write("call.txt", "".join(lines))
+    write("perfect.json", seglst([("x", 0, 40, " ".join(said))]))
+    asked = "--metrics", "orcwer,tcorcwer,dicpwer"
+    scores = run.json("diarization", "call.txt", "perfect.json", *asked)["aggregate"]["words"]
+    rates = {name: own["rate"] for name, own in scores.items() if isinstance(own, dict)}
+    assert rates == dict.fromkeys(["wer", "wder", "cpwer", "orcwer", "dicpwer"], 0)

@@ -29,6 +29,7 @@ def metrics(options: Options) -> list[Metric]:
             WORD_EDITS,
             key=("words", name),
             needs="words",
+            needs_times=name == "tcorcwer",
             headline=True,
         )
         for name, title in _TITLES.items()
